@@ -1,0 +1,1 @@
+"""Scalings, metrics and path distances."""

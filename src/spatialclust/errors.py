@@ -1,0 +1,25 @@
+"""The one error that bad input raises, and the wording that messages share."""
+
+from collections.abc import Collection, Iterable
+
+
+class InputError(ValueError):
+    """The data or the options cannot give a right answer. The message names the cause and the remedy."""
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun: "1 row", "1,204 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, and how many more there are."""
+    words = [str(item) for item in items]
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not one of an option's names."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"There is no {option} {value!r}. Choose from {', '.join(choices)}.")

@@ -1,0 +1,77 @@
+"""How hot loops are compiled, and the heap and union-find that they share.
+
+A kernel never allocates: Python hands it every array. That lets it be built without reference counting, which makes it
+quicker to compile and to run, and lets long work be resumed block by block.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from spatialclust.arrays import Floats, Ints
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # neither the install nor the user's cache folder is writable
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def inline(function: F) -> F:
+    """Compile a function that only kernels call. It becomes part of its callers."""
+    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@inline
+def find(parent: Ints, node: int) -> int:
+    """The root of a node's set, halving the path on the way."""
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@inline
+def push(keys: Floats, items: Ints, size: int, key: float, item: int) -> int:
+    """Add to a 4-ary min-heap, and return its new size."""
+    slot = size
+    while slot > 0:
+        above = (slot - 1) >> 2
+        if keys[above] <= key:
+            break
+        keys[slot], items[slot] = keys[above], items[above]
+        slot = above
+    keys[slot], items[slot] = key, item
+    return size + 1
+
+
+@inline
+def replace_top(keys: Floats, items: Ints, size: int, key: float, item: int) -> None:
+    """Put an entry in the place of the heap's least."""
+    slot = 0
+    while 4 * slot + 1 < size:
+        least = 4 * slot + 1
+        least_key = keys[least]
+        for child in range(least + 1, min(least + 4, size)):
+            smaller = keys[child] < least_key
+            least = child if smaller else least
+            least_key = keys[child] if smaller else least_key
+        if least_key >= key:
+            break
+        keys[slot], items[slot] = least_key, items[least]
+        slot = least
+    keys[slot], items[slot] = key, item
+
+
+@inline
+def pop(keys: Floats, items: Ints, size: int) -> int:
+    """Drop the heap's least entry, and return its new size."""
+    replace_top(keys, items, size - 1, keys[size - 1], items[size - 1])
+    return size - 1

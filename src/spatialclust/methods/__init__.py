@@ -1,0 +1,1 @@
+"""Clustering methods: a graph and values in, labels out."""

@@ -1,0 +1,1 @@
+"""Reading nodes: tables, column roles and coordinates."""

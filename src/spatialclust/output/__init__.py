@@ -1,0 +1,1 @@
+"""Regions, files, plots and the report."""

@@ -1,0 +1,1 @@
+"""How good clusters are, and how sure."""

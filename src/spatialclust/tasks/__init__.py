@@ -1,0 +1,1 @@
+"""Users' jobs, built on cluster()."""

@@ -1,0 +1,65 @@
+"""Long work: spreading it over threads, showing its progress, and stopping it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+"""Given a title and a number of steps, opens a progress bar and yields the function that advances it."""
+
+display: ContextVar[Display | None] = ContextVar("display", default=None)
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)  # set only on the pool's threads
+
+
+def thread_limit() -> int:
+    """The cores that this process may use, capped by NUMBA_NUM_THREADS and OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    caps = (os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
+    return max(1, min([cores, *(int(cap) for cap in caps if cap.isdecimal())]))
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each of `total` steps."""
+    show = display.get()
+    with show(title, total) if show and total > 1 else nullcontext(lambda: None) as advance:
+        yield advance
+
+
+def steps(title: str, items: Sequence[T]) -> Iterator[T]:
+    """Go through items in turn, with progress. On a pool's thread, this is where Ctrl-C takes effect."""
+    stop = _stop.get()
+    with progress(title, len(items)) as advance:
+        for item in items:
+            if stop and stop.is_set():
+                raise KeyboardInterrupt
+            yield item
+            advance()
+
+
+def blocks(total: int, size: int) -> list[tuple[int, int]]:
+    """Start and stop of each block of at most `size` steps."""
+    size = max(1, size)
+    return [(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def in_parallel(title: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Apply a function to each item on a pool of threads. Results keep the items' order; pools do not nest."""
+    threads = min(thread_limit(), len(items))
+    if threads <= 1 or _stop.get():
+        return [function(item) for item in steps(title, items)]
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=_stop.set, initargs=(stop,))
+    try:
+        futures = [pool.submit(function, item) for item in items]
+        return [future.result() for future in steps(title, futures)]
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
