@@ -1,0 +1,78 @@
+"""Lengths on the map: users' "8 km", and the edges' own."""
+
+import re
+
+import numpy as np
+
+from spatialclust.arrays import Floats, Ints
+from spatialclust.errors import InputError
+from spatialclust.nodes.model import Nodes
+
+_METRES = {
+    **dict.fromkeys(["m", "metre", "metres", "meter", "meters"], 1.0),
+    **dict.fromkeys(["km", "kilometre", "kilometres", "kilometer", "kilometers"], 1000.0),
+    **dict.fromkeys(["mi", "mile", "miles"], 1609.344),
+    **dict.fromkeys(["ft", "foot", "feet"], 0.3048),
+    "nmi": 1852.0,
+}
+_SHORT = 20_000.0  # metres; a chord this long is within a millimetre of the geodesic, once bent to the mean sphere
+
+
+def split_length(nodes: Nodes, length: float | str) -> tuple[float, bool]:
+    """A length's number, and whether it had a unit and so is now in metres."""
+    match = re.fullmatch(r"\s*(\d*\.?\d+(?:e[-+]?\d+)?|\d+\.|inf)\s*([a-z]*)\s*", str(length).lower())
+    if not match or float(match[1]) <= 0 or (match[2] and match[2] not in _METRES):
+        raise InputError(f'{length!r} is not a length. Give a positive number, alone or with m, km, mi or ft: "8 km".')
+    if match[2] and (nodes.crs is None or nodes.crs.geodetic_crs is None):
+        raise InputError(
+            f'The length "{length}" has a unit, but the coordinates have no CRS. '
+            "Give their crs, or a bare number in the coordinates' own units."
+        )
+    return float(match[1]) * _METRES.get(match[2], 1.0), bool(match[2])
+
+
+def parse_length(nodes: Nodes, length: float | str) -> float:
+    """A length in the coordinates' own units, or in metres for longitude and latitude."""
+    number, has_unit = split_length(nodes, length)
+    if has_unit and nodes.crs is not None and not nodes.geographic:
+        return number / float(nodes.crs.axis_info[0].unit_conversion_factor)
+    return number
+
+
+def edge_lengths(nodes: Nodes, edges: Ints, *, geodesic: bool = False) -> Floats:
+    """Lengths in the coordinates' own units, or geodesic metres for longitude and latitude or on request."""
+    if nodes.crs is None or not (geodesic or nodes.geographic):
+        return _chords(nodes.xy, edges)
+    geod = nodes.crs.get_geod()
+    assert geod is not None
+    lon, lat = degrees(nodes).T
+    normal = geod.a / np.sqrt(1 - geod.es * np.sin(np.radians(lat)) ** 2)
+    chords = _chords(unit_vectors(lon, lat) * normal[:, None] * [1, 1, 1 - geod.es], edges)
+    lengths = chords + chords**3 / (24 * geod.a**2)
+    long = chords > _SHORT
+    a, b = edges[long].T
+    lengths[long] = geod.inv(lon[a].tolist(), lat[a].tolist(), lon[b].tolist(), lat[b].tolist())[2]
+    return lengths
+
+
+def degrees(nodes: Nodes) -> Floats:
+    """Longitude and latitude in degrees, on the nodes' own datum."""
+    assert nodes.crs is not None
+    earth, xy = nodes.crs.geodetic_crs, nodes.xy
+    assert earth is not None
+    if not nodes.geographic:
+        from pyproj import Transformer
+
+        xy = np.column_stack(Transformer.from_crs(nodes.crs, earth, always_xy=True).transform(*xy.T))
+    return np.asarray(xy * round(np.degrees(earth.axis_info[0].unit_conversion_factor), 12))
+
+
+def unit_vectors(lon: Floats, lat: Floats) -> Floats:
+    """Points on the unit sphere."""
+    lon, lat = np.radians(lon), np.radians(lat)
+    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+
+
+def _chords(points: Floats, edges: Ints) -> Floats:
+    step = points.take(edges[:, 0], axis=0) - points.take(edges[:, 1], axis=0)
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", step, step)))

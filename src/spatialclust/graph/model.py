@@ -1,0 +1,165 @@
+"""Graph: which nodes are adjacent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.errors import InputError, counted
+from spatialclust.graph.parts import find_parts
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import csr_array
+    from shapely import Geometry
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An undirected graph on the rows of a table. Build one with `delaunay_graph`, `contiguity_graph` or `from_*`.
+
+    Attributes
+    ----------
+    n_nodes : int
+        The number of rows.
+    edges : ndarray
+        m×2 row positions, i < j, sorted.
+    xy : ndarray or None
+        The coordinates that it was built from.
+    places : ndarray or None
+        Each row's location, numbered along a space-filling curve; -1 without coordinates.
+    links : ndarray
+        The edges that `islands="link"` added. They are in `edges` too.
+    dropped : mapping
+        The edges that each filter removed.
+    land : shapely geometry or None
+        The land that it was filtered by, in the nodes' CRS.
+    settings : mapping
+        The options that built it.
+    notes : tuple of str
+        What was dropped or added, one sentence each.
+
+    Examples
+    --------
+    >>> Graph.from_edges(4, [(2, 1), (0, 1), (1, 2)])
+    Graph(4 nodes, 2 edges, 2 parts)
+    """
+
+    n_nodes: int
+    edges: Ints
+    xy: Floats | None = None
+    places: Ints | None = None
+    links: Ints = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
+    dropped: Mapping[str, Ints] = field(default_factory=dict)
+    land: Geometry | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.edges.flags.writeable = False
+
+    def __repr__(self) -> str:
+        sizes = counted(self.n_nodes, "node"), counted(len(self.edges), "edge"), counted(self.n_parts, "part")
+        return f"Graph({', '.join(sizes)})"
+
+    @cached_property
+    def located(self) -> Bools:
+        """Which rows take part. A row without coordinates does not, and is no island."""
+        return np.ones(self.n_nodes, dtype=np.bool_) if self.places is None else self.places >= 0
+
+    @cached_property
+    def parts(self) -> Ints:
+        """Each row's connected part."""
+        return find_parts(self.n_nodes, self.edges)
+
+    @property
+    def n_parts(self) -> int:
+        """How many separate parts the located rows form."""
+        return int(np.count_nonzero(np.bincount(self.parts[self.located])))
+
+    @classmethod
+    def from_edges(cls, n: int, edges: ArrayLike) -> Graph:
+        """The graph on `n` rows with these pairs of row positions. Direction, repeats and loops are ignored."""
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"A graph needs a whole number of nodes, 1 or more, not {n!r}.")
+        try:
+            pairs = np.asarray(edges if hasattr(edges, "shape") else list(edges), dtype=np.float64)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            raise InputError("Edges must be pairs of row positions.") from None
+        if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
+            raise InputError(f"Edges must be pairs of row positions (m×2), but their shape is {pairs.shape}.")
+        pairs = pairs.reshape(-1, 2)
+        wrong = ~((pairs >= 0) & (pairs < n) & (pairs == np.floor(pairs)))
+        if wrong.any():
+            raise InputError(f"An edge names row {pairs[wrong][0]:g}, but the rows are numbered 0 to {n - 1}.")
+        return cls(int(n), tidy_edges(pairs.astype(np.int64)))
+
+    @classmethod
+    def from_sparse(cls, matrix: Any) -> Graph:
+        """The graph with an edge wherever a square matrix, sparse or dense, is not zero."""
+        if len(getattr(matrix, "shape", ())) != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"An adjacency matrix must be square, but its shape is {np.shape(matrix)}.")
+        return cls.from_edges(matrix.shape[0], np.column_stack(matrix.nonzero()))
+
+    @classmethod
+    def from_networkx(cls, network: nx.Graph) -> Graph:
+        """A networkx graph. Nodes 0 to n-1 are row positions; nodes with other names are rows in the graph's order."""
+        names = list(network)
+        rows = {name: row for row, name in enumerate(sorted(names) if set(names) == set(range(len(names))) else names)}
+        return cls.from_edges(len(names), [(rows[a], rows[b]) for a, b in network.edges()])
+
+    def to_sparse(self) -> csr_array:
+        """The symmetric adjacency matrix, with a 1 for each edge."""
+        from scipy.sparse import csr_array
+
+        rows, columns = np.concatenate([self.edges, self.edges[:, ::-1]]).astype(np.int32).T
+        return csr_array((np.ones(len(rows)), (rows, columns)), shape=(self.n_nodes, self.n_nodes))
+
+    def to_networkx(self) -> nx.Graph:
+        """A networkx graph whose nodes are the row positions."""
+        import networkx as nx
+
+        network = nx.empty_graph(self.n_nodes)
+        network.add_edges_from(self.edges.tolist())
+        return network
+
+
+def as_graph(graph: Any) -> Graph:
+    """A Graph, from itself, a libpysal graph or weights object, a SciPy sparse matrix or a networkx graph."""
+    if isinstance(graph, Graph):
+        return graph
+    if hasattr(graph, "neighbors") and hasattr(graph, "sparse"):
+        return Graph.from_sparse(graph.sparse)
+    if hasattr(graph, "tocsr"):
+        return Graph.from_sparse(graph)
+    if hasattr(graph, "adj"):
+        return Graph.from_networkx(graph)
+    raise InputError(f"graph must be a Graph, not {type(graph).__name__}. Use delaunay_graph() or Graph.from_edges().")
+
+
+def pack(first: Ints, second: Ints) -> Ints:
+    """One integer for each pair of nodes, which sorts as the pair does."""
+    return np.asarray((first.astype(np.int64, copy=False) << 32) | second)
+
+
+def unpack(keys: Ints) -> Ints:
+    """The m×2 pairs that were packed."""
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+
+
+def edge_keys(edges: Ints) -> Ints:
+    """One integer for each edge, whichever way round it is given."""
+    return pack(np.minimum(edges[:, 0], edges[:, 1]), np.maximum(edges[:, 0], edges[:, 1]))
+
+
+def tidy_edges(edges: Ints) -> Ints:
+    """Edges with i < j, sorted, each once."""
+    keys = edge_keys(edges)[edges[:, 0] != edges[:, 1]]
+    keys.sort()
+    return unpack(keys[np.diff(keys, prepend=-1) != 0])

@@ -1,0 +1,74 @@
+"""Distinct locations: finding them, triangulating them, and giving their edges to the nodes that share them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialclust.arrays import Floats, Ints
+from spatialclust.graph.lengths import degrees
+from spatialclust.graph.mesh import Mesh, plane_mesh
+from spatialclust.graph.order import first_rows, rank_places, sort_rows
+from spatialclust.graph.sphere import sphere_mesh, unwrapped
+from spatialclust.nodes.model import Nodes
+
+_CLIQUE = 16  # up to this many nodes at one location are linked in every way
+_BAND = 4  # beyond that, each is linked to the next few by value
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """`of_row` numbers each row's location along a curve (-1 for none), and `rows` names a row at each location."""
+
+    nodes: Nodes
+    xy: Floats
+    of_row: Ints
+    rows: Ints
+
+    @classmethod
+    def of(cls, nodes: Nodes) -> Places:
+        """The distinct locations of nodes."""
+        xy = unwrapped(degrees(nodes)) if nodes.geographic else nodes.xy
+        of_row = rank_places(xy)
+        return cls(nodes, xy, of_row, first_rows(of_row))
+
+    @property
+    def n_twins(self) -> int:
+        """How many nodes repeat another's location."""
+        return int(np.count_nonzero(self.of_row >= 0)) - len(self.rows)
+
+    def triangulate(self) -> Mesh:
+        """The Delaunay mesh of the locations."""
+        return (sphere_mesh if self.nodes.geographic else plane_mesh)(self.xy.take(self.rows, axis=0))
+
+    def row_edges(self, edges: Ints, *, twins: bool = False) -> Ints:
+        """Edges between locations as edges between their nodes; with `twins`, also those within each location."""
+        if not self.n_twins:
+            return self.rows.take(edges)
+        counts = np.bincount(self.of_row + 1)
+        starts, counts = np.cumsum(counts)[:-1], counts[1:]
+        pairs = [_between(starts, counts, edges), *([_among(starts, counts)] if twins else [])]
+        return sort_rows(self.of_row, self.nodes.values).take(np.concatenate(pairs))
+
+
+def _runs(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each slot's run, and its position in it."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
+
+
+def _between(starts: Ints, counts: Ints, edges: Ints) -> Ints:
+    """Every pair across each edge, or for a crowd just enough pairs to give each of its nodes one."""
+    a, b = counts[edges[:, 0]], counts[edges[:, 1]]
+    crowded = np.maximum(a, b) > _CLIQUE
+    edge, slot = _runs(np.where(crowded, np.maximum(a, b), a * b))
+    second = np.where(crowded[edge], slot % b[edge], slot // a[edge])
+    return np.asarray(starts[edges[edge]] + np.column_stack([slot % a[edge], second]))
+
+
+def _among(starts: Ints, counts: Ints) -> Ints:
+    place, slot = _runs(counts)
+    later = counts[place] - 1 - slot
+    node, step = _runs(np.where(counts[place] > _CLIQUE, np.minimum(later, _BAND), later))
+    return np.asarray(starts[0] + np.column_stack([node, node + step + 1]))
