@@ -10,7 +10,8 @@ import shapely
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.nodes.model import Nodes
-from spatialclust.output.figures import INK, MOST_VECTORS, new_axes
+from spatialclust.output.colours import INK
+from spatialclust.output.figures import MOST_VECTORS, new_axes
 from spatialclust.output.globe import Shapes, polygons_of
 from spatialclust.output.projection import Projection
 

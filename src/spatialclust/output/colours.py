@@ -14,6 +14,16 @@ PALETTE = (
     *("#0072b2", "#e69f00", "#88ccee", "#882255", "#f0e442", "#009e73", "#d55e00", "#332288", "#ffaabb", "#999933"),
     *("#aa4499", "#44bb99", "#225522", "#eedd88", "#cc6677", "#9988dd", "#663333", "#ccddaa", "#777777", "#bbcc33"),
 )
+EDGE_COLOURS = {
+    "kept": "#777777",
+    "link": "#009e73",
+    "trim": "#e69f00",
+    "min_angle": "#cc79a7",
+    "max_edge": "#d55e00",
+    "land": "#0072b2",
+    "barriers": "#332288",
+}
+INK, GREY = "#222222", "#8a8a8a"
 # Machado, Oliveira and Fernandes (2009): what linear RGB looks like without each kind of cone.
 _VISIONS = (
     ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)),

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-INK = "#222222"
-GREY = "#8a8a8a"
 MOST_VECTORS = 5_000  # beyond this many marks, SVG and PDF files hold a picture of them
 
 

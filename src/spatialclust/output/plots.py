@@ -1,5 +1,117 @@
-"""The kinds of plot, by name."""
+"""The kinds of plot, by name: drawing one on axes, or saving it to a file."""
 
-from spatialclust.output.figures import save_figure
+from __future__ import annotations
 
-__all__ = ["save_figure"]
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spatialclust.errors import InputError, check_choice
+from spatialclust.graph.model import Graph
+from spatialclust.nodes.model import Nodes
+from spatialclust.output import charts, maps, scatters
+from spatialclust.output.dendrogram import dendrogram_plot
+from spatialclust.output.figures import new_axes, save_figure
+from spatialclust.output.files import FIGURE_SUFFIXES, Target, check_target
+from spatialclust.output.projection import require_coordinates
+from spatialclust.output.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["KINDS", "draw", "draw_comparison", "draw_graph", "figure_of", "save", "save_figure", "save_graph"]
+
+
+def _graph(result: Result, ax: Axes) -> None:
+    maps.graph_map(result.nodes, result.graph, ax)
+
+
+def _method(result: Result, ax: Axes) -> None:
+    """The five pictures, in the place of `ax`: the maps above, and variable space below."""
+    place = ax.get_subplotspec()
+    if place is None:
+        raise InputError("The five pictures need axes from a grid, such as plt.subplots() gives, or none.")
+    require_coordinates(result.nodes, "map")
+    ax.set_axis_off()
+    ax.set_in_layout(False)
+    grid = place.subgridspec(2, 3)
+    cells = {"data": grid[0, 0], "graph": grid[0, 1], "edges": grid[1, 0], "variables": grid[1, 1], "map": grid[:, 2]}
+    for number, (kind, cell) in enumerate(cells.items(), start=1):
+        panel = ax.figure.add_subplot(cell)
+        KINDS[kind](result, panel)
+        panel.set_title(
+            f"{number}. {panel.get_title(loc='left').replace(' (', chr(10) + '(')}", loc="left", fontsize=11
+        )
+
+
+KINDS: dict[str, Callable[[Result, Axes], None]] = {
+    "map": maps.cluster_map,
+    "data": maps.data_map,
+    "graph": _graph,
+    "edges": scatters.edges_plot,
+    "variables": scatters.variables_plot,
+    "method": _method,
+    "stability": maps.stability_map,
+    "dendrogram": dendrogram_plot,
+    "silhouette": charts.silhouette_plot,
+    "profiles": charts.profiles_plot,
+    "pairs": scatters.pairs_plot,
+    "ordination": scatters.ordination_plot,
+}
+_MAP = (9.0, 7.0)
+_SIZES = {"method": (17.0, 9.0), "pairs": (9.5, 8.0), **dict.fromkeys(["map", "data", "graph", "stability"], _MAP)}
+_CHART = (8.5, 5.0)
+
+
+def draw(result: Result, kind: str = "map", ax: Axes | None = None) -> Axes:
+    """Draw one kind of plot, on new pyplot axes unless some are given."""
+    check_choice("plot", kind, KINDS)
+    return _on_axes(lambda axes: KINDS[kind](result, axes), ax, _SIZES.get(kind, _CHART))
+
+
+def figure_of(result: Result, kind: str) -> Figure:
+    """One kind of plot on a figure of its own, which pyplot does not know of and so never shows."""
+    figure = Figure(_SIZES.get(kind, _CHART), layout="constrained")
+    draw(result, kind, figure.add_subplot())
+    return figure
+
+
+def save(result: Result, kind: str, path: Target, overwrite: bool = False) -> None:
+    """Write one kind of plot as PNG, SVG or PDF."""
+    check_target(path, overwrite, FIGURE_SUFFIXES)
+    save_figure(figure_of(result, kind), path, overwrite)
+
+
+def draw_graph(nodes: Nodes, graph: Graph, ax: Axes | None = None) -> Axes:
+    """Map a graph, with its dropped edges marked by reason."""
+    return _on_axes(lambda axes: maps.graph_map(nodes, graph, axes), ax, _MAP)
+
+
+def save_graph(nodes: Nodes, graph: Graph, path: Target, overwrite: bool = False) -> None:
+    """Write a graph's map as PNG, SVG or PDF."""
+    check_target(path, overwrite, FIGURE_SUFFIXES)
+    figure = Figure(_MAP, layout="constrained")
+    draw_graph(nodes, graph, figure.add_subplot())
+    save_figure(figure, path, overwrite)
+
+
+def draw_comparison(table: pd.DataFrame) -> Figure:
+    """The elbow, silhouette and pseudo-F plots of the table that `compare` gives."""
+    figure = Figure((10, 7), layout="constrained")
+    charts.comparison_plot(table, figure)
+    return figure
+
+
+def _on_axes(plot: Callable[[Axes], None], ax: Axes | None, size: tuple[float, float]) -> Axes:
+    axes = ax or new_axes(size)
+    try:
+        plot(axes)
+    except InputError:
+        if ax is None:  # or a notebook would show an empty figure under the error
+            import matplotlib.pyplot as plt
+
+            plt.close(axes.figure)  # type: ignore[arg-type]
+        raise
+    return axes

@@ -46,6 +46,8 @@ def _of_series(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:
     centres = pd.DataFrame(cluster_means(nodes.values, labels, k)[labels].T)
     own = pd.DataFrame(nodes.values.T)
     centres = centres.where(own.notna())
-    correlation = ((own - own.mean()) * (centres - centres.mean())).sum() / (own.count() - 1) / own.std() / centres.std()
+    correlation = (
+        ((own - own.mean()) * (centres - centres.mean())).sum() / (own.count() - 1) / own.std() / centres.std()
+    )
     members = np.column_stack([measured.mean(), measured.std(), correlation.where(np.isfinite(correlation))])
     return pd.DataFrame(cluster_means(members, labels, k), columns=["mean", "sd", "correlation"])
