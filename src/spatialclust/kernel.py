@@ -1,4 +1,4 @@
-"""How hot loops are compiled, and the heap and union-find that they share.
+"""How hot loops are compiled, and the heap, union-find and random numbers that they share.
 
 A kernel never allocates: Python hands it every array. That lets it be built without reference counting, which makes it
 quicker to compile and to run, and lets long work be resumed block by block.
@@ -8,12 +8,27 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import event
 
+from spatialclust import work
 from spatialclust.arrays import Floats, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _Announcer(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        for announce in work.on_compile:
+            announce()
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: F) -> F:
@@ -75,3 +90,11 @@ def pop(keys: Floats, items: Ints, size: int) -> int:
     """Drop the heap's least entry, and return its new size."""
     replace_top(keys, items, size - 1, keys[size - 1], items[size - 1])
     return size - 1
+
+
+@inline
+def uniform(state: Ints) -> float:
+    """A random number in (0, 1), from the top bits of a 64-bit congruential generator held in `state[0]`."""
+    value = np.uint64(state[0]) * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    state[0] = np.int64(value)
+    return (np.int64(value >> np.uint64(12)) + 0.5) * 2.0**-52  # type: ignore[return-value]

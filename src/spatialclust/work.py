@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,6 +15,9 @@ Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Given a title and a number of steps, opens a progress bar and yields the function that advances it."""
 
 display: ContextVar[Display | None] = ContextVar("display", default=None)
+on_compile: list[Callable[[], None]] = []
+"""Functions to call when a kernel has to be compiled."""
+
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)  # set only on the pool's threads
 
 
@@ -48,6 +51,25 @@ def blocks(total: int, size: int) -> list[tuple[int, int]]:
     """Start and stop of each block of at most `size` steps."""
     size = max(1, size)
     return [(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def repeated(title: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Whole runs, through joblib: on threads, unless `joblib.parallel_config` names another backend."""
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    backend, n_jobs = get_active_backend(prefer="threads")
+    if getattr(backend, "uses_threads", False):
+        n_jobs = thread_limit()
+    pool = Parallel(n_jobs or -1, prefer="threads", return_as="generator")
+    results = pool(delayed(_on_one_thread)(function, item) for item in items)
+    return [result for result, _ in zip(results, steps(title, items), strict=True)]
+
+
+def _on_one_thread(function: Callable[[T], R], item: T) -> R:
+    context = Context()
+    context.run(_stop.set, threading.Event())
+    return context.run(function, item)
 
 
 def in_parallel(title: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:

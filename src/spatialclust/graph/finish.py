@@ -30,7 +30,8 @@ def finish_graph(
     check_choice("island policy", islands, ISLANDS)
     places = places or Places.of(nodes)
     settings = {**(settings or {}), "islands": islands}
-    graph = Graph(len(nodes), tidy_edges(edges), nodes.xy, places.of_row, settings=settings, notes=tuple(notes))
+    edges = tidy_edges(edges)
+    graph = Graph(len(nodes), edges, nodes.xy, nodes.crs, places.of_row, settings=settings, notes=tuple(notes))
     if islands == "separate" or graph.n_parts == 1:
         return graph
     links = _shortest_links(graph, places)

@@ -16,6 +16,7 @@ from spatialclust.graph.parts import find_parts
 
 if TYPE_CHECKING:
     import networkx as nx
+    from pyproj import CRS
     from scipy.sparse import csr_array
     from shapely import Geometry
 
@@ -32,6 +33,8 @@ class Graph:
         m×2 row positions, i < j, sorted.
     xy : ndarray or None
         The coordinates that it was built from.
+    crs : pyproj.CRS or None
+        Their CRS.
     places : ndarray or None
         Each row's location, numbered along a space-filling curve; -1 without coordinates.
     links : ndarray
@@ -54,6 +57,7 @@ class Graph:
     n_nodes: int
     edges: Ints
     xy: Floats | None = None
+    crs: CRS | None = None
     places: Ints | None = None
     links: Ints = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
     dropped: Mapping[str, Ints] = field(default_factory=dict)

@@ -1,0 +1,35 @@
+"""Putting variables on one scale. A missing cell stays missing, and a constant column becomes zero."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.arrays import Floats
+
+
+def _about_median(column: Floats, spread: float) -> Floats:
+    """Where most values are equal, a robust spread is zero. The mean deviation then takes its place."""
+    centred = column - np.median(column)
+    return np.asarray(centred / (spread or np.abs(centred).mean()))
+
+
+SCALES: dict[str, Callable[[Floats], Floats]] = {
+    "z": lambda column: (column - column.mean()) / column.std(ddof=1),
+    "mad": lambda column: _about_median(column, np.median(np.abs(column - np.median(column)))),
+    "iqr": lambda column: _about_median(column, np.ptp(np.quantile(column, [0.25, 0.75]))),
+    "range": lambda column: (column - column.min()) / np.ptp(column),
+    "rank": lambda column: (pd.Series(column).rank().to_numpy() - 1) / (len(column) - 1),
+    "none": lambda column: column,
+}
+
+
+def scale_in_place(column: Floats, scale: str) -> None:
+    """Scale the cells that are present."""
+    missing = np.isnan(column)
+    if scale == "none" or missing.all():
+        return
+    present = ~missing if missing.any() else slice(None)
+    values = column[present]
+    # Dividing by a power of two is exact, and keeps the squares of huge and tiny values in range.
+    column[present] = SCALES[scale](np.ldexp(values, -np.frexp(np.abs(values).max())[1])) if np.ptp(values) else 0.0
