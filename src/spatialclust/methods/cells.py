@@ -1,0 +1,138 @@
+"""Cells: nodes, or groups of them, with what is needed to reckon sums of squares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.distance.embedding import steady_blas
+from spatialclust.graph.adjacency import Adjacency
+from spatialclust.kernel import kernel
+from spatialclust.work import blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """The `means` (n×d) and `counts` of the values in each cell. Without gaps, one column of counts serves them all."""
+
+    means: Floats
+    counts: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> Moments:
+        """One cell for each node, centred so that sums of squares lose no precision."""
+        missing = np.isnan(values)
+        if not missing.any():
+            centred = np.subtract(values, values[0], order="C")  # exactly zero for a constant
+            centred -= _mean(centred)
+            return cls(centred, np.ones((len(values), 1)))
+        filled, counts = np.where(missing, 0.0, values), np.ascontiguousarray(1.0 - missing)
+        centre = _mean(filled) / np.maximum(_mean(counts), np.finfo(np.float64).tiny)
+        return cls(np.ascontiguousarray((filled - centre) * counts), counts)
+
+    def grouped(self, groups: Ints, n_groups: int) -> Moments:
+        """The moments of groups of cells."""
+        out = Moments(np.zeros((n_groups, self.means.shape[1])), np.zeros((n_groups, self.counts.shape[1])))
+        _pool(groups.astype(np.int32, copy=False), self.means, self.counts, out.means, out.counts)
+        return out
+
+    def take(self, cells: Ints) -> Moments:
+        """These cells."""
+        return Moments(self.means.take(cells, axis=0), self.counts.take(cells, axis=0))
+
+    @cached_property
+    def squares(self) -> Floats:
+        """Each cell's part of the sum of squares between cells."""
+        return np.asarray(np.einsum("ij,ij->i", self.means * self.counts, self.means))
+
+    def within(self, labels: Ints) -> Floats:
+        """Each cluster's sum of squares about its own mean."""
+        between = self.grouped(labels, int(labels.max()) + 1).squares
+        return np.asarray(np.maximum(np.bincount(labels, self.squares) - between, 0.0))
+
+    def explained(self, labels: Ints) -> float:
+        """The share of the sum of squares that lies between clusters; 0 if there is none at all."""
+        total = self.squares.sum()
+        return float(1 - self.within(labels).sum() / total) if total > 0 and labels.any() else 0.0
+
+    def remoteness(self, labels: Ints) -> Floats:
+        """Each node's squared distance from its cluster's centre. A missing cell counts as its cluster's usual one."""
+        k = int(labels.max()) + 1
+        squared = self.means - self.grouped(labels, k).means.take(labels, axis=0)
+        np.square(squared, out=squared)
+        if self.counts.shape[1] > 1:
+            usual = Moments(squared, self.counts).grouped(labels, k).means
+            squared = np.where(self.counts > 0, squared, usual.take(labels, axis=0))
+        return np.asarray(np.einsum("ij->i", squared))
+
+    def nearest(self, centres: Floats) -> Ints:
+        """Each node's nearest centre, on the axes that it has."""
+        squared = centres**2 if self.counts.shape[1] > 1 else (centres**2).sum(axis=1, keepdims=True)
+        rows = (slice(*block) for block in blocks(len(self.means), 2**18 // len(centres)))
+        with steady_blas():
+            return np.concatenate([(self.counts[r] @ squared.T - self.means[r] @ (2 * centres.T)).argmin(1) for r in rows])
+
+    @cached_property
+    def weights(self) -> Floats:
+        """About how many nodes with values each cell holds."""
+        return self.counts[:, 0].copy() if self.counts.shape[1] == 1 else np.asarray(self.counts.max(axis=1))
+
+
+def _mean(values: Floats) -> Floats:
+    return np.asarray(np.einsum("ij->j", values) / len(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A graph of cells. `border` counts the nodes' edges behind each edge, and `load` is what size bounds add up."""
+
+    adjacency: Adjacency
+    border: Floats
+    moments: Moments
+    load: Floats
+    pinned: Bools
+
+    def __len__(self) -> int:
+        return self.adjacency.n
+
+    def squared_steps(self) -> Floats:
+        """The squared difference across each edge, on the axes that both ends have."""
+        return np.concatenate([np.empty(0), *(np.einsum("ij->i", squared) for squared, _ in self._steps())])
+
+    def roughness(self) -> float:
+        """Half the mean squared difference across an edge, summed over the axes."""
+        total, pairs = np.zeros(self.moments.means.shape[1]), np.zeros(self.moments.counts.shape[1])
+        for squared, shared in self._steps():
+            total += np.einsum("ij->j", squared)
+            pairs += np.einsum("ij->j", shared)
+        return float((total / np.maximum(pairs, 1)).sum() / 2)
+
+    def _steps(self) -> Iterator[tuple[Floats, Floats]]:
+        means, counts = self.moments.means, self.moments.counts
+        for block in blocks(len(self.adjacency.edges), 2**17 // means.shape[1]):
+            a, b = self.adjacency.edges[slice(*block)].T
+            shared = np.minimum(counts.take(a, axis=0) * counts.take(b, axis=0), 1.0)
+            yield (means.take(a, axis=0) - means.take(b, axis=0)) ** 2 * shared, shared
+
+    def grouped(self, groups: Ints) -> Cells:
+        """Connected groups of cells, as the cells of a coarser graph."""
+        adjacency, border = self.adjacency.contracted(groups, self.border)
+        moments = self.moments.grouped(groups, adjacency.n)
+        return Cells(adjacency, border, moments, np.bincount(groups, self.load), np.bincount(groups, self.pinned) > 0)
+
+
+@kernel
+def _pool(groups: Ints, means: Floats, counts: Floats, out_means: Floats, out_counts: Floats) -> None:
+    gaps = counts.shape[1] > 1
+    for cell in range(len(groups)):
+        for axis in range(counts.shape[1]):
+            out_counts[groups[cell], axis] += counts[cell, axis]
+        for axis in range(means.shape[1]):
+            out_means[groups[cell], axis] += means[cell, axis] * counts[cell, axis if gaps else 0]
+    for group in range(len(out_means)):
+        for axis in range(means.shape[1]):
+            out_means[group, axis] /= max(out_counts[group, axis if gaps else 0], 1.0)

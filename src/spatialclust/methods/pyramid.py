@@ -1,0 +1,70 @@
+"""Coarser and coarser graphs, so that a search can move whole patches of a large one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialclust.arrays import Ints
+from spatialclust.distance.landmarks import best_of_each
+from spatialclust.graph.parts import find_parts
+from spatialclust.methods.cells import Cells
+from spatialclust.methods.merging import ward_tree
+from spatialclust.methods.tree import Tree
+
+_SHRINK = 5
+_TOP = 2_000
+_PER_CLUSTER = 12
+
+
+def top_size(k: int) -> int:
+    """The most cells that a search for k clusters works on."""
+    return max(_TOP, _PER_CLUSTER * k)
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    """`levels[0]` is the nodes, and `groups[i]` gives each cell of level i its cell in the next."""
+
+    levels: list[Cells]
+    groups: list[Ints]
+
+    @classmethod
+    def of(cls, cells: Cells, tree: Tree, k: int) -> Pyramid:
+        """Levels that are cuts of a tree."""
+        levels, groups, of_node = [cells], [], np.arange(len(cells))
+        while len(levels[-1]) > 1.5 * top_size(k):
+            size = max(len(levels[-1]) // _SHRINK, top_size(k))
+            merges = tree.pairs[len(cells) - len(levels[-1]) : len(cells) - size]
+            groups.append(find_parts(len(levels[-1]), of_node.take(merges)))
+            levels.append(levels[-1].grouped(groups[-1]))
+            of_node = groups[-1].take(of_node)
+        return cls(levels, groups)
+
+    @classmethod
+    def within(cls, cells: Cells, labels: Ints) -> Pyramid:
+        """Levels whose cells each lie inside one cluster."""
+        k = int(labels.max()) + 1
+        if len(cells) <= 1.5 * top_size(k):
+            return cls([cells], [])
+        return cls.of(cells, ward_tree(cells.adjacency.within(labels), cells.moments, top_size(k)), k)
+
+    @property
+    def top(self) -> Cells:
+        """The coarsest level."""
+        return self.levels[-1]
+
+    def lift(self, labels: Ints) -> Ints:
+        """The top cells' labels, from those of one node in each."""
+        for groups, coarse in zip(self.groups, self.levels[1:], strict=True):
+            labels, finer = np.empty(len(coarse), dtype=np.int32), labels
+            labels[groups] = finer
+        return labels
+
+    def lower(self, labels: Ints, polish: Callable[[Cells, Ints], Ints]) -> Ints:
+        """The nodes' labels from the top cells', polished at each level on the way down."""
+        for groups, cells in zip(self.groups[::-1], self.levels[-2::-1], strict=True):
+            labels = polish(cells, labels.take(groups))
+        return labels

@@ -1,0 +1,205 @@
+"""The search for medoids: eager swaps (FasterPAM; Schubert and Rousseeuw 2021), then perturb and swap again.
+
+After a swap, only the nodes whose two nearest medoids changed are looked at again. A perturbation therefore costs a
+few rows of the matrix and not a whole pass, which pays for thousands of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.kernel import inline, kernel, uniform
+from spatialclust.work import steps
+
+_BLOCK = 2**27  # cells of the matrix that are read between two looks at Ctrl-C
+_RANDOM, _HEAD, _WAITING = range(3)
+
+
+class Task(NamedTuple):
+    """Distances (inf between parts), weights, which nodes may be medoids and which must, and the longest distance."""
+
+    distances: Floats
+    weights: Floats
+    allowed: Bools
+    locked: Bools
+    longest: float
+
+
+class _Solution(NamedTuple):
+    """For each node, its two nearest medoids (as slots of `medoids`; -1 for none) and their distances.
+
+    `loss` is what removing each medoid would add to the total.
+    """
+
+    medoids: Ints
+    nearest: Ints
+    reach: Floats
+    loss: Floats
+
+
+class _Work(NamedTuple):
+    """A ring of the nodes that are yet to be tried as medoids, and scratch space."""
+
+    queue: Ints
+    waiting: Bools
+    state: Ints
+    change: Floats
+
+
+def search_medoids(task: Task, medoids: Ints, trials: int, rng: np.random.Generator) -> tuple[float, Ints]:
+    """Improve medoids until no swap helps, perturbing them for about `trials` trial swaps. Returns the total too."""
+    n, k = len(task.weights), len(medoids)
+    now, best = (_Solution(medoids.astype(np.int64), np.empty((2, n), np.int64), np.empty((2, n)), np.empty(k)) for _ in "ab")
+    work = _Work(np.empty(n, np.int64), np.zeros(n, np.bool_), np.array([rng.integers(2**62), 0, 0]), np.empty(k))
+    block = max(_BLOCK // n, 1)
+
+    def settle() -> None:
+        total = np.inf
+        while total > (total := float(np.sum(now.reach[0] * task.weights))):
+            work.queue[:], work.waiting[:], work.state[_HEAD:] = rng.permutation(n), True, (0, n)
+            while work.state[_WAITING]:
+                for _ in steps("Swapping medoids", range(0, n, block)):
+                    _descend(task, now, work, block)
+
+    _swap(task, now, work, -1, 0)
+    settle()
+    for start in steps("Perturbing medoids", range(0, trials if 1 < k < n else 0, block)):
+        _explore(task, now, best, work, min(block, trials - start), block)
+    settle()
+    return float(np.sum(now.reach[0] * task.weights)), now.medoids
+
+
+@inline
+def _enqueue(work: _Work, node: int) -> None:
+    if not work.waiting[node]:
+        work.waiting[node] = True
+        work.queue[(work.state[_HEAD] + work.state[_WAITING]) % len(work.queue)] = node
+        work.state[_WAITING] += 1
+
+
+@inline
+def _dequeue(work: _Work) -> int:
+    node: int = work.queue[work.state[_HEAD]]
+    work.waiting[node] = False
+    work.state[_HEAD] = (work.state[_HEAD] + 1) % len(work.queue)
+    work.state[_WAITING] -= 1
+    return node
+
+
+@inline
+def _offer(now: _Solution, node: int, slot: int, distance: float) -> None:
+    if distance < now.reach[0, node]:
+        now.nearest[1, node], now.reach[1, node] = now.nearest[0, node], now.reach[0, node]
+        now.nearest[0, node], now.reach[0, node] = slot, distance
+    elif distance < now.reach[1, node]:
+        now.nearest[1, node], now.reach[1, node] = slot, distance
+
+
+@kernel
+def _swap(task: Task, now: _Solution, work: _Work, slot: int, medoid: int) -> None:
+    """Put a new medoid in a slot. Slot -1 sets everything up from the medoids as they are."""
+    if slot >= 0:
+        now.medoids[slot] = medoid
+    for other in range(len(now.loss)):
+        now.loss[other] = 0.0
+    row = task.distances[medoid]
+    for node in range(len(row)):
+        if slot < 0 or now.nearest[0, node] == slot or now.nearest[1, node] == slot:
+            # Beyond every distance within a part, but finite, so that a part's only medoid has a loss too.
+            now.nearest[0, node] = now.nearest[1, node] = -1
+            now.reach[0, node] = now.reach[1, node] = 2 * task.longest
+            for other in range(len(now.medoids)):
+                _offer(now, node, other, task.distances[now.medoids[other], node])
+            _enqueue(work, node)
+        elif row[node] < now.reach[1, node]:
+            _offer(now, node, slot, row[node])
+            _enqueue(work, node)
+        now.loss[now.nearest[0, node]] += task.weights[node] * (now.reach[1, node] - now.reach[0, node])
+
+
+@inline
+def _may_swap(task: Task, now: _Solution, slot: int, node: int) -> bool:
+    """A part's only medoid must stay in its part."""
+    medoid = now.medoids[slot]
+    return not task.locked[medoid] and (now.nearest[1, medoid] >= 0 or now.nearest[0, node] == slot)
+
+
+@inline
+def _is_free(task: Task, now: _Solution, node: int) -> bool:
+    free: bool = task.allowed[node]
+    for slot in range(len(now.medoids) if now.reach[0, node] == 0 else 0):
+        free &= now.medoids[slot] != node
+    return free
+
+
+@inline
+def _best_swap(task: Task, now: _Solution, change: Floats, node: int) -> tuple[int, float]:
+    """The medoid that a node had best replace, and what that does to the total."""
+    for slot in range(len(change)):
+        change[slot] = now.loss[slot]
+    gain, row, first, second = 0.0, task.distances[node], now.reach[0], now.reach[1]
+    for other in range(len(row)):
+        if row[other] < second[other]:
+            nearer = max(row[other], first[other])
+            gain += task.weights[other] * (nearer - row[other])
+            change[now.nearest[0, other]] -= task.weights[other] * (second[other] - nearer)
+    best, least = -1, np.inf
+    for slot in range(len(change)):
+        if change[slot] < least and _may_swap(task, now, slot, node):
+            best, least = slot, change[slot]
+    return best, least - gain
+
+
+@kernel
+def _descend(task: Task, now: _Solution, work: _Work, budget: int) -> int:
+    """Try the waiting nodes, making each swap that helps, until none waits or the budget is spent."""
+    spent = 0
+    while work.state[_WAITING] and spent < budget:
+        node = _dequeue(work)
+        if _is_free(task, now, node):
+            slot, change = _best_swap(task, now, work.change, node)
+            spent += 1
+            if slot >= 0 and change < -1e-10 * (now.loss[slot] + now.reach[0, node]):
+                _swap(task, now, work, slot, node)
+                spent += 4
+    return spent
+
+
+@inline
+def _copy(task: Task, source: _Solution, target: _Solution) -> None:
+    for slot in range(len(source.medoids)):
+        target.medoids[slot], target.loss[slot] = source.medoids[slot], source.loss[slot]
+    for rank in range(2):
+        for node in range(len(task.weights)):
+            target.nearest[rank, node], target.reach[rank, node] = source.nearest[rank, node], source.reach[rank, node]
+
+
+@inline
+def _total(task: Task, now: _Solution) -> float:
+    total = 0.0
+    for node in range(len(task.weights)):
+        total += task.weights[node] * now.reach[0, node]
+    return total
+
+
+@kernel
+def _explore(task: Task, now: _Solution, best: _Solution, work: _Work, budget: int, most: int) -> None:
+    """Force a few swaps and descend; keep the result unless it is worse. Equal ones are kept, to cross plateaus."""
+    least, n, k = _total(task, now), len(task.weights), len(now.medoids)
+    _copy(task, now, best)
+    while budget > 0:
+        for _ in range(1 + int(3 * uniform(work.state))):
+            node, slot = int(n * uniform(work.state)), int(k * uniform(work.state))
+            if uniform(work.state) < 0.5:
+                slot = now.nearest[0, node]
+            if _is_free(task, now, node) and _may_swap(task, now, slot, node):
+                _swap(task, now, work, slot, node)
+            budget -= 4
+        budget -= _descend(task, now, work, most)
+        while work.state[_WAITING]:
+            _dequeue(work)
+        total = _total(task, now)
+        source, target = (now, best) if total <= least else (best, now)
+        _copy(task, source, target)
+        least = min(least, total)
