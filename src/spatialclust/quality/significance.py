@@ -1,0 +1,70 @@
+"""Whether clusters mean anything: even random values give tidy ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from spatialclust.arrays import Floats, Ints
+from spatialclust.methods.problem import Problem
+from spatialclust.work import repeated
+
+Recluster = Callable[[Ints], tuple[Ints, float]]
+"""Clusters again with node i given the values of node `rows[i]`, or none for -1. Returns labels and explained."""
+
+_EDGES = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Significance:
+    """The clusters' fit, beside the fits that the same method reaches when values are shuffled among the locations.
+
+    Attributes
+    ----------
+    explained : float
+        The share of variance that the real clusters explain.
+    shuffled : ndarray
+        The same for each shuffle.
+    """
+
+    explained: float
+    shuffled: Floats
+
+    @property
+    def p_value(self) -> float:
+        """The share of runs, the real one among them, that fit at least as well as the real one."""
+        return float((1 + np.count_nonzero(self.shuffled >= self.explained - 1e-12)) / (1 + len(self.shuffled)))
+
+    def __repr__(self) -> str:
+        meaning = (
+            "The data have more spatial structure than noise has. A smooth gradient has that too, so this does not "
+            "show that the borders are real."
+            if self.p_value <= 0.05
+            else "Noise gives clusters as good as these, so the map may mean nothing."
+        )
+        return (
+            f"p = {self.p_value:.3g}: the clusters explain {self.explained:.1%} of the variance, and those of "
+            f"{len(self.shuffled):,} shuffles {self.shuffled.mean():.1%} on average. {meaning}"
+        )
+
+
+def shuffle_test(recluster: Recluster, n: int, explained: float, shuffles: int, seed: int) -> Significance:
+    """Shuffle the values among the locations, and cluster again."""
+    seeds = np.random.SeedSequence([seed, 1]).spawn(shuffles)
+    return Significance(explained, np.array(repeated("Shuffling", partial(_shuffled_fit, recluster, n), seeds)))
+
+
+def _shuffled_fit(recluster: Recluster, n: int, seed: np.random.SeedSequence) -> float:
+    return recluster(np.random.default_rng(seed).permutation(n))[1]
+
+
+def neighbours_alike(problem: Problem) -> bool:
+    """Moran's test at the 5% level, on the products of neighbours' centred values. True if there is too little to test."""
+    moments, edges = problem.moments, problem.adjacency.edges
+    if len(problem) < 10 or not len(edges):
+        return True
+    a, b = edges[:: 1 + len(edges) * moments.means.shape[1] // (4 * _EDGES)].T
+    products = np.einsum("ij,ij->i", moments.means[a], moments.means[b])
+    products += moments.squares.mean() / (len(problem) - 1)  # centring makes strangers' products a little negative
+    return bool(products.sum() > 1.645 * np.sqrt(np.square(products).sum()))
