@@ -1,0 +1,78 @@
+"""The table of commands, and what running any of them involves."""
+
+import gc
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from spatialclust import __version__
+from spatialclust.cli.cluster import cluster
+from spatialclust.cli.compare import compare
+from spatialclust.cli.console import reporting, say
+from spatialclust.cli.demo import demo
+from spatialclust.cli.graph import graph
+from spatialclust.errors import InputError
+
+COMMANDS: list[Callable[..., None]] = [demo, cluster, graph, compare]
+
+Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most N threads.  [default: all cores]")]
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"spatialclust {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Split geographic points into clusters that are alike in their data and connected on the map."""
+
+
+def _as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Spread each dataclass among a function's parameters into its options, and run it with progress and plain errors."""
+    own = inspect.signature(function).parameters
+    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+    flat = [member for name, p in own.items() for member in members.get(name, {name: p}).values()]
+    flat.append(inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Threads))
+
+    @wraps(function)
+    def run(threads: int | None, **values: Any) -> None:
+        if threads:
+            os.environ["OMP_NUM_THREADS"] = os.environ["NUMBA_NUM_THREADS"] = str(threads)
+        try:
+            for name, group in groups.items():
+                values[name] = group(**{member: values.pop(member) for member in members[name]})  # type: ignore[operator]
+            with reporting():
+                function(**values)
+        except InputError as error:
+            say(f"Error: {error}", err=True)
+            raise typer.Exit(2) from None
+
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in flat}
+    return run
+
+
+for command in COMMANDS:
+    app.command(no_args_is_help=command is not demo)(_as_command(command))
+
+
+def main() -> None:
+    """The `spatialclust` program."""
+    # Imports make most of a small job's objects, and searching them for cycles would be a fifth of its time.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="spatialclust")
+    finally:
+        gc.freeze()

@@ -1,0 +1,1 @@
+"""cluster() and Clustering: the steps below, joined."""

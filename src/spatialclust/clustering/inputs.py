@@ -1,0 +1,103 @@
+"""Turning what users pass into nodes, a graph and a Space, in an order that does not depend on the rows'."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from spatialclust.arrays import Ints
+from spatialclust.distance.prepare import default_metric, prepare_space
+from spatialclust.distance.space import Space
+from spatialclust.errors import InputError, counted, listed
+from spatialclust.graph.delaunay import delaunay_graph
+from spatialclust.graph.model import Graph, as_graph
+from spatialclust.graph.order import sort_rows
+from spatialclust.graph.places import Places
+from spatialclust.nodes.model import Nodes
+from spatialclust.nodes.read import as_nodes, bare_nodes
+
+
+def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:
+    """The nodes with their graph: the one given, or else the usual one for points or for polygons."""
+    if graph is None:
+        if isinstance(data, np.ndarray | list | tuple):
+            raise InputError("An array of values has no coordinates, so it needs a graph: graph=delaunay_graph(xy).")
+        nodes = as_nodes(data)
+        return nodes, usual_graph(nodes)
+    nodes, graph = bare_nodes(data), as_graph(graph)
+    if graph.n_nodes != len(nodes):
+        raise InputError(
+            f"The graph has {counted(graph.n_nodes, 'node')}, but the data have {counted(len(nodes), 'row')}. "
+            "Build the graph from the same rows."
+        )
+    if not nodes.located.any():
+        return nodes if graph.xy is None else replace(nodes, xy=graph.xy, crs=graph.crs), graph
+    if graph.places is None or not np.array_equal(graph.located, nodes.located):
+        edges = graph.edges[nodes.located[graph.edges].all(axis=1)]
+        graph = replace(graph, edges=edges, xy=nodes.xy, crs=nodes.crs, places=Places.of(nodes).of_row)
+    return nodes, graph
+
+
+def usual_graph(nodes: Nodes) -> Graph:
+    """Queen contiguity for polygons, and the trimmed Delaunay graph for anything else."""
+    if are_polygons(nodes):
+        from spatialclust.graph.contiguity import contiguity_graph
+
+        return contiguity_graph(nodes)
+    return delaunay_graph(nodes)
+
+
+def are_polygons(nodes: Nodes) -> bool:
+    """Whether every row that has a shape is an area."""
+    if nodes.shapes is None:
+        return False
+    import shapely
+
+    return bool((shapely.get_dimensions(nodes.shapes[nodes.located]) == 2).all())
+
+
+def sorted_rows(nodes: Nodes, graph: Graph) -> Ints:
+    """The rows with coordinates, along a space-filling curve and then by value. Without coordinates, as they are."""
+    if graph.places is None:
+        return np.arange(len(nodes))
+    order = sort_rows(graph.places, nodes.values)
+    return order[len(order) - np.count_nonzero(graph.located) :]
+
+
+def space_of(nodes: Nodes, rows: Ints, metric: str | None, scale: str | None, hidden: Ints | None = None) -> Space:
+    """These rows' variables, scaled. The `hidden` among them count as having no values."""
+    metric = default_metric(nodes.variables, nodes.series is not None) if metric is None else metric
+    values = nodes.transformed.take(rows, axis=0)
+    if hidden is not None:
+        values[hidden] = np.nan
+    raw = values
+    if nodes.censored is not None:
+        censored = nodes.censored[rows]
+        raw = np.where(censored == 0, values, np.copysign(np.inf, censored))
+    return prepare_space(values, raw, nodes.variables, metric, scale)
+
+
+def named_rows(nodes: Nodes, names: tuple[Any, ...], option: str) -> Ints:
+    """The rows with these ids. A whole number is a row position, unless the ids are numbers themselves."""
+    if not names:
+        return np.empty(0, dtype=np.intp)
+    ids = nodes.ids.str.strip()
+    numbered = nodes.id_column is not None and bool(ids.str.fullmatch(r"\d+").all())
+    rows: list[int] = []
+    for name in names:
+        if isinstance(name, Integral):
+            found = np.flatnonzero((ids.str.lstrip("0") == str(name).lstrip("0")) if numbered else ids.index == name)
+        else:
+            found = np.flatnonzero(ids == str(name).strip())
+        if not len(found):
+            raise InputError(f"{option} names {name!r}, but no node has that id. The ids are {listed(ids[:4])}, ...")
+        rows.extend(found)
+    return np.unique(rows)
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    """An option that counts something."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

@@ -1,0 +1,59 @@
+"""What a run tells its user beside the clusters: its settings, and what deserves a second look."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from spatialclust.clustering.job import Job
+from spatialclust.distance.embedding import approximation
+from spatialclust.errors import counted, listed
+from spatialclust.methods.problem import Fit
+from spatialclust.quality.significance import neighbours_alike
+
+
+def run_settings(job: Job, k: int) -> dict[str, Any]:
+    """Everything that decided the clusters, ready for JSON."""
+    options = {name: _plain(value) for name, value in vars(job.method).items() if name != "linkage"}
+    return {
+        "k": k,
+        "method": job.method.name,
+        "options": options,
+        "metric": None if job.method.metric_free else job.space.metric,
+        "scale": None if job.method.metric_free else job.space.scale,
+        "bounds": {name: _plain(value) for name, value in asdict(job.bounds).items()} if job.bounds else None,
+        "seed": job.seed,
+        "graph": {name: _plain(value) for name, value in job.graph.settings.items()},
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def run_notes(job: Job, fit: Fit) -> list[str]:
+    """The method's notes, and warnings about the graph and the data."""
+    problem, notes = job.problem, list(fit.notes)
+    sizes = np.bincount(problem.adjacency.parts)
+    if len(sizes) > 1:
+        notes.append(f"The graph has {len(sizes):,} separate parts, and no cluster spans two.")
+        if len(isolated := np.flatnonzero(sizes[problem.adjacency.parts] == 1)):
+            names = listed([job.describe(node) for node in isolated[:100]], 3)
+            notes.append(f"{counted(len(isolated), 'isolated node')}, each a cluster of its own: {names}.")
+    if empty := len(problem) - np.count_nonzero(job.space.informed):
+        notes.append(f"Placed {counted(empty, 'node')} with no values by the neighbours alone.")
+    if fit.dropped is not None and len(fit.dropped):
+        names = listed(job.nodes.variables[variable].name for variable in fit.dropped)
+        notes.append(f"Dropped {counted(len(fit.dropped), 'variable')} that the clusters hardly predict: {names}.")
+    if note := approximation(job.space.metric, job.space.embedding):
+        notes.append(note)
+    if not problem.moments.squares.any():
+        notes.append("Warning: the variables do not vary, so the clusters are arbitrary.")
+    elif not neighbours_alike(problem):
+        notes.append(
+            "Warning: neighbours are no more alike than strangers, so these clusters may mean nothing. "
+            "Random values give tidy clusters too; the significance test checks this."
+        )
+    return notes

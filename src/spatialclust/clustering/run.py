@@ -1,0 +1,108 @@
+"""The whole job: nodes in, connected clusters out."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spatialclust.clustering.inputs import space_of
+from spatialclust.clustering.job import Job
+from spatialclust.clustering.outcome import Clustering
+from spatialclust.errors import InputError, counted, listed
+from spatialclust.methods.bounds import Bounds, counts_allowed
+from spatialclust.methods.moves import Goal
+from spatialclust.methods.problem import Method
+from spatialclust.methods.refined import Refined
+from spatialclust.methods.repair import most_clusters
+from spatialclust.quality.choice import Choice, choose_k
+
+_SPECK_ROUNDS = 3
+
+
+def cluster(
+    data: Any,
+    k: int | str,
+    *,
+    graph: Any = None,
+    method: str | Method = "refined",
+    metric: str | None = None,
+    scale: str | None = None,
+    bounds: Bounds | None = None,
+    seed: int = 0,
+) -> Clustering:
+    """Split nodes into exactly k clusters that are alike in their variables and connected in the graph.
+
+    Parameters
+    ----------
+    data : Nodes, path, DataFrame or array
+        Nodes, or what `read_nodes` takes. An n×d array of values needs a graph.
+    k : int, "auto" or "max"
+        The number of clusters. "auto" chooses it and says why. "max" makes as many as `bounds.min_size` allows.
+    graph : Graph, optional
+        Also a libpysal graph, a SciPy sparse matrix or a networkx graph. By default, the trimmed Delaunay graph of
+        points, or the queen contiguity of polygons.
+    method : str or method object
+        "refined", "ward", "kmedoids", "skater", "kmeans", "riffle" or a linkage's name; or an object that holds a
+        method's options, such as `Ward(max_hops=5)`.
+    metric : str, optional
+        "euclidean", "manhattan", "canberra", "correlation", "matching", "russellrao", "jaccard", "dice" or "gower".
+        By default Euclidean for numbers, correlation for series, and Gower for any other mix.
+    scale : str, optional
+        "z", "mad", "iqr", "range", "rank" or "none". By default z for Euclidean and Manhattan, range for Gower, and
+        none for the rest.
+    bounds : Bounds, optional
+        The least and greatest size of a cluster.
+    seed : int
+        The same data and seed give the same clusters, whatever the order of the rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> gauges = pd.DataFrame({"x": [0, 1, 2, 50], "y": [0, 0, 0, 0], "rain": [1, 2, 8, 9]})
+    >>> result = cluster(gauges, 2)
+    >>> result.labels.tolist(), round(result.explained, 2)
+    ([0, 0, 1, 1], 0.98)
+    """
+    if isinstance(k, str) and k not in ("auto", "max"):
+        raise InputError(f'k must be a whole number, "auto" or "max", not {k!r}.')
+    job = Job.of(data, graph, method, metric, scale, bounds, seed)
+    if not isinstance(k, str):
+        return Clustering.of(job, k)
+    return _automatic(job) if k == "auto" else _as_many_as_fit(job)
+
+
+def _as_many_as_fit(job: Job) -> Clustering:
+    if not job.problem.bounds.low > 0:
+        raise InputError('k="max" makes as many clusters as a least size allows. Give one: Bounds(min_size=...).')
+    job.check_bounds(None)
+    packed = most_clusters(job.problem)
+    k = int(packed.max()) + 1
+    return Clustering.of(job, k, spare=packed, notes=[f"The most clusters found within the bounds was {k:,}."])
+
+
+def _automatic(job: Job) -> Clustering:
+    """An outlier would take a cluster for itself, and squash the scale of the rest, so choose without its values."""
+    job.check_bounds(None)
+    original, hidden = job, np.empty(0, dtype=np.intp)
+    choice = _choose(job)
+    for _ in range(_SPECK_ROUNDS):
+        if not len(choice.specks):
+            break
+        hidden = np.union1d(hidden, choice.specks)
+        job = replace(job, space=space_of(job.nodes, job.order, job.space.metric, job.space.scale, hidden))
+        choice = _choose(job)
+    notes = [f"Chose k = {choice.k}: {choice.reason}."]
+    if job is not original:
+        notes.append(
+            f"Left out the values of {counted(len(hidden), 'outlier')}, which would each have been a cluster: "
+            f"{listed(map(job.describe, hidden), 3)}. They are with their neighbours."
+        )
+    return Clustering.of(job, choice.k, notes=notes)
+
+
+def _choose(job: Job) -> Choice:
+    problem = job.problem
+    fewest, most = counts_allowed(problem.bounds, problem.cells.load, problem.adjacency.parts)
+    free, quick = replace(problem, bounds=Goal()), Refined(effort=0.25)
+    least = max(int(fewest.sum()), len(problem.kept))
+    return choose_k(free, lambda k: quick.fit(free, k).labels, least, max(least, int(most.sum())))

@@ -1,0 +1,142 @@
+"""Methods and numbers of clusters, side by side."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.arrays import Floats, Ints
+from spatialclust.clustering.job import Job
+from spatialclust.distance.landmarks import Landmarks, spread_evenly
+from spatialclust.distance.paths import all_paths
+from spatialclust.errors import InputError
+from spatialclust.graph.lengths import edge_lengths
+from spatialclust.methods.bounds import Bounds
+from spatialclust.methods.merging import ward_tree
+from spatialclust.methods.names import as_method
+from spatialclust.methods.problem import Method, Problem
+from spatialclust.methods.solve import solve
+from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
+from spatialclust.work import repeated
+
+_EXACT = 1_500  # nodes, above which silhouettes and the unconstrained reference come from a sample
+_SAMPLE = 700
+
+
+def compare(
+    data: Any,
+    ks: int | Iterable[int],
+    *,
+    methods: str | Method | Iterable[str | Method] = ("refined", "ward"),
+    graph: Any = None,
+    metric: str | None = None,
+    scale: str | None = None,
+    bounds: Bounds | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Cluster with each method at each k, and measure the results. A tree is built once for all k.
+
+    The other options are as for `cluster`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `method` and `k`, with the variance `explained`; the mean `silhouette` on direct distances and
+        `silhouette_path` on path distances; `pseudo_f`; the count of edges between clusters, `border_edges`, and about
+        how long the borders are, `border_length`; and `explained_unconstrained` and `silhouette_unconstrained`, which
+        Ward's method reaches when clusters need not be connected. Its `attrs["notes"]` says what was approximated.
+
+    Examples
+    --------
+    >>> gauges = pd.DataFrame({"x": [0, 1, 2, 3], "y": [0, 0, 0, 0], "rain": [1, 2, 8, 9]})
+    >>> compare(gauges, [2, 3], methods="ward")[["method", "k", "explained"]].round(2).to_numpy().tolist()
+    [['ward', 2, 0.98], ['ward', 3, 0.99]]
+    """
+    methods = [as_method(method) for method in ([methods] if isinstance(methods, str | Method) else methods)]
+    ks = list(ks) if isinstance(ks, Iterable) else [ks]
+    if not methods or not ks:
+        raise InputError("There is nothing to compare. Give at least one method and one k.")
+    job = Job.of(data, graph, methods[0], metric, scale, bounds, seed)
+    ks = sorted({job.check(k) for k in ks})
+    names = [method.name for method in methods]
+    names = [name if names.count(name) == 1 else repr(method) for name, method in zip(names, methods, strict=True)]
+
+    runs = [_labelings(job if method is methods[0] else replace(job, method=method), ks) for method in methods]
+    problem = job.problem
+    few = _SAMPLE if len(problem) > _EXACT else _EXACT
+    sample = spread_evenly(problem.adjacency, max(few, min(5 * ks[-1], 5_000)), job.space.informed)
+    direct, along = job.space.matrix(sample), _paths_among(problem, sample)
+    free = _unconstrained(problem, sample, ks)
+    reference = {
+        "explained_unconstrained": _explained(problem, free),
+        "silhouette_unconstrained": _silhouettes(direct, free, sample),
+    }
+    tables = []
+    for name, labelings in zip(names, runs, strict=True):
+        explained = _explained(problem, labelings)
+        columns = {
+            "explained": explained,
+            "silhouette": _silhouettes(direct, labelings, sample),
+            "silhouette_path": _silhouettes(along, labelings, sample),
+            "pseudo_f": [pseudo_f(share, len(problem), k) for share, k in zip(explained, ks, strict=True)],
+        }
+        tables.append(pd.DataFrame({"method": name, "k": ks, **columns, **_borders(job, labelings), **reference}))
+    table = pd.concat(tables, ignore_index=True)
+    sampled = f"Silhouettes and the unconstrained clusters come from {len(sample):,} evenly spread nodes."
+    table.attrs["notes"] = [*job.nodes.notes, *job.graph.notes, *[sampled] * (len(problem) > max(_EXACT, len(sample)))]
+    return table
+
+
+def _labelings(job: Job, ks: list[int]) -> list[Ints]:
+    """The largest k comes first, so that what the method builds once is there for the other runs."""
+    run = partial(_labels, job.problem, job.method)
+    last = solve(job.problem, job.method, ks[-1])
+    if last.tree and not job.problem.bounds.bounded:
+        labelings = last.tree.cuts(ks[:-1])
+    else:
+        labelings = repeated(job.method.name, run, ks[:-1])
+    job.problem.release_matrices()
+    return [*labelings, last.labels]
+
+
+def _labels(problem: Problem, method: Method, k: int) -> Ints:
+    return solve(problem, method, k).labels
+
+
+def _paths_among(problem: Problem, sample: Ints) -> Floats:
+    marks = Landmarks.around(problem.adjacency, problem.costs, sample)
+    return all_paths(marks.adjacency, marks.costs)
+
+
+def _unconstrained(problem: Problem, sample: Ints, ks: list[int]) -> list[Ints]:
+    """Ward's clusters of the sample, free of the graph. Other nodes join the nearest centre of the finest cut."""
+    moments = problem.moments.take(sample)
+    tree, finest = ward_tree(None, moments), min(ks[-1], len(sample))
+    fine = tree.cut(finest)
+    centres = moments.grouped(fine, finest).means
+    nearest = problem.moments.nearest(centres)
+    nearest[sample] = fine
+    member = np.unique(fine, return_index=True)[1]
+    return [labels[member].take(nearest) for labels in tree.cuts([min(k, finest) for k in ks])]
+
+
+def _explained(problem: Problem, labelings: list[Ints]) -> list[float]:
+    pieces, members = common_pieces(labelings)
+    moments, total = problem.moments.grouped(pieces, len(members)), problem.moments.squares.sum() or 1.0
+    return [moments.grouped(labels[members], labels[members].max() + 1).squares.sum() / total for labels in labelings]
+
+
+def _silhouettes(distances: Floats, labelings: list[Ints], sample: Ints) -> list[float]:
+    return [float(widths.mean()) for widths in silhouette_widths(distances, [labels[sample] for labels in labelings])]
+
+
+def _borders(job: Job, labelings: list[Ints]) -> dict[str, Any]:
+    """A border runs from midpoint to midpoint of the edges that it cuts, so it is about half as long as they are."""
+    adjacency = job.problem.adjacency
+    edges = adjacency.edges[adjacency.crossing(common_pieces(labelings)[0])]
+    lengths = edge_lengths(job.nodes, job.order[edges]) / 2
+    cuts = [labels[edges[:, 0]] != labels[edges[:, 1]] for labels in labelings]
+    return {"border_edges": [int(cut.sum()) for cut in cuts], "border_length": [lengths[cut].sum() for cut in cuts]}
