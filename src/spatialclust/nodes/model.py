@@ -12,6 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.errors import counted, listed
+from spatialclust.nodes.columns import as_text, find_column
+from spatialclust.nodes.extremes import no_data
+from spatialclust.nodes.numbers import checked, parse_numbers
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -62,6 +66,10 @@ class Nodes:
         The file that was read.
     notes : tuple of str
         What was guessed, dropped or replaced, one sentence each.
+    coordinate_columns : tuple of str
+        The columns of `table` that `xy` came from, if any.
+    decimal_marks : str
+        The decimal marks that the input was written with, which settle how to read "1,234".
     """
 
     table: pd.DataFrame
@@ -75,6 +83,18 @@ class Nodes:
     series: pd.DataFrame | None = None
     source: Path | None = None
     notes: tuple[str, ...] = field(default=())
+    coordinate_columns: tuple[str, ...] = ()
+    decimal_marks: str = ""
+
+    def __repr__(self) -> str:
+        names = [v.name if v.kind == "number" else f"{v.name} ({v.kind})" for v in self.variables]
+        if self.series is not None:
+            content = f"series of {counted(len(names), 'time')}" + (f", {names[0]} to {names[-1]}" if names else "")
+        else:
+            content = counted(len(names), "variable") + (f": {listed(names)}" if names else "")
+        where = self.crs.name if self.crs else "planar" if self.located.any() else "no coordinates"
+        lines = [f"Nodes({counted(len(self), 'row')}; {where}; {content})", *(f"  {note}" for note in self.notes)]
+        return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
 
     def __len__(self) -> int:
         return len(self.xy)
@@ -92,7 +112,7 @@ class Nodes:
     @cached_property
     def ids(self) -> pd.Series:
         """Each row's id as text, or its position if the input has no ids."""
-        return pd.Series(self.table[self.id_column] if self.id_column else range(len(self))).astype("str")
+        return as_text(self.table[self.id_column] if self.id_column else pd.Series(np.arange(len(self))))
 
     @property
     def transformed(self) -> Floats:
@@ -107,7 +127,15 @@ class Nodes:
 
     def describe(self, row: int) -> str:
         """A row as messages name it."""
-        return f'"{self.ids.iloc[row]}" (row {row})' if self.id_column else f"row {row}"
+        name = as_text(self.table[self.id_column].iloc[[row]]).iloc[0] if self.id_column else None
+        return f"row {row}" if pd.isna(name) else f'"{name}" (row {row})'
+
+    def numbers(self, column: str) -> Floats:
+        """Any column of `table`, read as a variable would be: NaN for a missing cell or a no-data code."""
+        cells = self.table[find_column(self.table, column)]
+        values = checked(parse_numbers(cells, self.decimal_marks), cells, self.describe)
+        coded = no_data(values)
+        return values.copy() if coded is None else np.where(coded, np.nan, values)
 
     def take(self, rows: Ints) -> Nodes:
         """The nodes at these row positions."""

@@ -1,0 +1,170 @@
+"""Numbers as people write them: decimal commas, thousands separators, words for "missing", and "<5"."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from spatialclust.arrays import Bools, Floats
+from spatialclust.errors import InputError, counted
+
+MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "<na>", "missing", "no data", "nodata", "unknown"]
+) | {"-", "--", "---", "–", "—", ".", "..", "...", "?", "\\n", "#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!"}
+
+_TAIL = r"(?:[eE][-+]?[0-9]+)?"
+_WITH_POINT = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}})(?:\.[0-9]*)?|\.[0-9]+){_TAIL}"
+_WITH_COMMA = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+)(?:,[0-9]*)?|,[0-9]+){_TAIL}"
+_SPACED = "[-+]?[0-9]{1,3}(?:[ '’\u00a0\u202f\u2009][0-9]{3})+(?:[.,][0-9]*)?"
+_SIGNS = "%$€£°"
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column read as numbers. `values` is NaN in missing cells, and in the `stray` and `ambiguous` ones."""
+
+    values: Floats
+    censored: NDArray[np.int8] | None = None
+    stray: Bools | None = None
+    ambiguous: Bools | None = None
+    marks: str = ""  # the decimal marks that the column itself proves
+    signed: bool = False  # every number carries a sign such as %
+
+    @property
+    def numeric(self) -> bool:
+        """Whether it is a column of numbers, perhaps with some stray text."""
+        numbers = np.count_nonzero(~np.isnan(self.values)) + _count(self.ambiguous)
+        return bool(numbers > 0 and numbers >= _count(self.stray))
+
+    @property
+    def clean(self) -> bool:
+        """Whether `values` says all that the text did."""
+        return not (self.signed or _count(self.censored) or _count(self.stray) or _count(self.ambiguous))
+
+
+def is_text(column: pd.Series) -> bool:
+    """Whether a column is stored as something other than numbers, flags or times."""
+    return bool(column.dtype.kind not in "iufbmM")
+
+
+def plain_numbers(text: pd.Series) -> Floats | None:
+    """The numbers in a column of text, at the speed of C, if each cell is blank or a number as programs write it."""
+    cells = pa.array(text)
+    try:
+        cells.slice(0, _SAMPLE).cast(pa.float64())  # a cast that fails is slow, so fail early
+        return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse_numbers(column: pd.Series, marks: str = "") -> Parsed:
+    """Read a column as numbers. `marks` are the decimal marks that the rest of its file proves.
+
+    Examples
+    --------
+    >>> parse_numbers(pd.Series(["1.234,5", "n/a", "< 0,5"])).values.tolist()
+    [1234.5, nan, 0.25]
+    """
+    if column.dtype.kind in "iufb":
+        return Parsed(column.to_numpy(dtype=np.float64, na_value=np.nan))
+    text = column.astype("str")
+    if marks != ",":
+        values = plain_numbers(text)
+        if values is None:
+            values = plain_numbers(text.mask(text.isin(["", "NA"])))
+        if values is not None:
+            return Parsed(values)
+    rows, spellings = pd.factorize(text, use_na_sentinel=False)
+    return _parse_spellings(pd.Series(spellings).fillna("").str.strip(), rows, marks)
+
+
+def looks_numeric(column: pd.Series) -> bool:
+    """Whether a sample has enough numbers to make parsing the whole column worthwhile."""
+    if not is_text(column):
+        return column.dtype.kind in "iuf"
+    text = _sample(column)
+    text = text[~text.str.lower().isin(MISSING)]
+    digits = text.str.contains("[0-9]") & ~text.str.contains("[A-CF-Za-cf-z]")
+    return bool(digits.sum() >= 0.25 * len(text))
+
+
+def decimal_marks(columns: Iterable[pd.Series]) -> str:
+    """The decimal marks that these columns of text prove between them; "." if no number has a comma."""
+    samples = [sample for column in columns if is_text(column) and len(sample := _sample(column, 50))]
+    if not samples or not pd.concat(samples).str.contains(r"^[^A-Za-z]*[0-9](?:,[0-9]|\.[0-9]{3}\.)").any():
+        return "."
+    parsed = (parse_numbers(sample, ",") for sample in samples)
+    return "".join(sorted({mark for column in parsed if column.numeric for mark in column.marks}))
+
+
+def checked(parsed: Parsed, column: pd.Series, describe: Callable[[int], str]) -> Floats:
+    """The values, unless a cell is stray text, ambiguous or infinite."""
+    faults = (
+        (parsed.stray, "text that is no number", "Correct or empty such cells, or leave the column out."),
+        (parsed.ambiguous, "a mark that may be for decimals or for thousands", "Save it without thousands separators."),
+        (np.isinf(parsed.values), "an infinite value", "Correct or empty such cells."),
+    )
+    for cells, fault, remedy in faults:
+        if cells is not None and cells.any():
+            row = int(cells.argmax())
+            raise InputError(
+                f'Column "{column.name}" has {counted(_count(cells), "cell")} with {fault}, '
+                f"such as {str(column.iloc[row])[:60]!r} at {describe(row)}. {remedy}"
+            )
+    return parsed.values
+
+
+def is_padded(column: pd.Series) -> bool:
+    """Whether a column of text holds digits with a leading zero, as codes do."""
+    text = column.astype("str").str.strip()
+    zeros = text[text.str.startswith("0")]
+    return bool(zeros.str.fullmatch("0[0-9]+").any() and not text.str.contains("[0-9][.,][0-9]").any())
+
+
+def _parse_spellings(text: pd.Series, rows: NDArray[np.intp], marks: str) -> Parsed:
+    """Parse each distinct spelling once, and spread the results over the rows."""
+    missing = _mask(text.str.lower().isin(MISSING))
+    text = text.str.replace("^'", "", regex=True).str.replace("[−–]", "-", regex=True)
+    censored = _mask(text.str.match("[>≥]")).astype(np.int8) - _mask(text.str.match("[<≤]"))
+    text = text.str.replace(r"^[<>≤≥]=?\s*", "", regex=True)
+    sign = next((sign for sign in _SIGNS if _mask(text.str.contains(sign, regex=False))[~missing].all()), "")
+    if sign := sign if not missing.all() else "":
+        text = text.str.replace(sign, "", n=1).str.strip()
+    spaced = text.str.fullmatch(_SPACED)
+    text = text.mask(spaced, text[spaced].str.replace("[^-+0-9.,]", "", regex=True))
+
+    point = _mask(text.str.fullmatch(_WITH_POINT) | text.str.fullmatch("(?i:[-+]?inf(?:inity)?)"))
+    comma = _mask(text.str.fullmatch(_WITH_COMMA))
+    proven = "," * bool((comma & ~point).any()) + "." * bool((point & ~comma).any())
+    as_comma, ambiguous = _settle(text, point, comma, proven or marks)
+    digits = text.str.replace(",", "").mask(as_comma, text.str.replace(".", "").str.replace(",", "."))
+    values = np.array(pa.array(digits.where((point | comma) & ~ambiguous)).cast(pa.float64()), dtype=np.float64)
+    censored[np.isnan(values)] = 0
+    values[(censored < 0) & (values > 0)] /= 2
+    stray = ~(point | comma | missing)
+    return Parsed(values[rows], censored[rows], stray[rows], ambiguous[rows], proven, bool(sign))
+
+
+def _settle(text: pd.Series, point: Bools, comma: Bools, marks: str) -> tuple[Bools, Bools]:
+    """Which cells have a decimal comma, and which are like "1,234" with nothing to say how to read them."""
+    either = point & comma & _mask(text.str.contains(",", regex=False))
+    if marks == ",":
+        return comma, np.zeros_like(either)
+    return comma & ~point, either & (marks != ".")
+
+
+def _sample(column: pd.Series, size: int = _SAMPLE) -> pd.Series:
+    column = column.dropna() if len(column) <= size or column.iloc[:size].hasnans else column
+    return column.iloc[:: max(1, len(column) // size)].dropna().astype("str").str.strip()
+
+
+def _mask(test: pd.Series) -> Bools:
+    return np.asarray(test, dtype=np.bool_)
+
+
+def _count(cells: NDArray[np.generic] | None) -> int:
+    return 0 if cells is None else int(np.count_nonzero(cells))
