@@ -65,7 +65,7 @@ def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False) -> N
     if roles.variables is None:
         names = _by_default(nodes, {*categories, *presence}, everything, parsed, notes)
     else:
-        names = _named(nodes, roles.variables)
+        names = named_columns(nodes, roles.variables)
     for option in ("categories", "presence"):
         _among(table, names, getattr(roles, option), option)
     readings = [_read(nodes, name, parsed.get(name), name in categories, name in presence) for name in names]
@@ -110,7 +110,7 @@ def _reserved(nodes: Nodes) -> set[str]:
     return {*pairs, *nodes.coordinate_columns, *own_columns(names), *as_list(nodes.id_column)}
 
 
-def _named(nodes: Nodes, patterns: Any) -> list[str]:
+def named_columns(nodes: Nodes, patterns: Any) -> list[str]:
     """A wildcard passes over coordinates and ids, unless it finds nothing else."""
     reserved, names = _reserved(nodes), []
     for pattern in as_list(patterns):

@@ -1,0 +1,227 @@
+"""Edges that cross water or a barrier.
+
+Each node belongs to the land that it stands on, or else to the nearest shore. An edge between two lands is over water.
+Within one land, an edge is over water if it, and every slight detour from it, is wet for over a tenth of its length: a
+cove can be walked round, and a bay, lake or estuary cannot.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+from shapely import Geometry
+from shapely.affinity import translate
+
+from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.errors import InputError
+from spatialclust.graph.ground import Shapes, read_geometry, simple_parts, west_of
+from spatialclust.graph.lengths import unit_vectors
+from spatialclust.graph.parts import find_parts
+from spatialclust.nodes.model import Nodes
+from spatialclust.work import blocks, steps
+
+__all__ = ["crosses_barrier", "over_water", "read_geometry"]
+
+_WET = 0.1  # the share of an edge that may be over water
+_DETOURS = (0.0, 0.16, -0.16, 0.08, -0.08)  # how far a route may bow out, as a share of the edge's length
+_ALONG = (np.arange(24) + 0.5) / 24  # where a route is sounded
+_MOST_POINTS = 500_000  # that are added along the lines
+
+
+def over_water(nodes: Nodes, edges: Ints, land: Geometry) -> Bools:
+    """Which edges cross water. Only those near the coast are tested against it.
+
+    Examples
+    --------
+    >>> from spatialclust.nodes.read import bare_nodes
+    >>> nodes = bare_nodes([0, 0, 0], [(1, 1), (4.2, 1), (7, 1)])  # the second is just offshore
+    >>> land = shapely.box(0, 0, 4, 2) | shapely.box(6, 0, 9, 2)
+    >>> over_water(nodes, np.array([[0, 1], [1, 2]]), land).tolist()
+    [False, True]
+    """
+    parts = simple_parts(land)
+    parts = parts[shapely.get_dimensions(parts) == 2]
+    if not len(parts):
+        raise InputError("The land has only lines, so nothing says which side is dry. Give polygons, or use barriers.")
+    wet = np.zeros(len(edges), dtype=np.bool_)
+    if not len(edges):
+        return wet
+    surface = _Surface.of(nodes)
+    rings, part_of_ring = shapely.get_rings(parts, return_index=True)
+    coast = _Lines(surface, rings, edges)
+    ground = shapely.multipolygons(parts)
+    shapely.prepare(ground)
+    offshore = nodes.located & ~shapely.intersects_xy(ground, *surface.xy.T)
+    suspect = np.flatnonzero(coast.crossed(edges) | offshore[edges].any(axis=1))
+
+    rows, ends = np.unique(edges[suspect], return_inverse=True)
+    ends = ends.reshape(-1, 2)
+    part, landing, points = _landfall(surface, rows, offshore[rows], parts, coast)
+    part[landing >= 0] = part_of_ring[coast.line[landing[landing >= 0]]]
+    lands = _whole_lands(parts, surface)[part]
+    same = lands[ends[:, 0]] == lands[ends[:, 1]]
+
+    lengths = np.maximum(_lengths(points, ends), _lengths(surface.points, edges[suspect]))
+    unsure = same & (coast.walk(landing[ends]) > 1.2 * lengths)
+    shares = np.where(same, 0.0, np.inf)
+    shares[unsure] = _wet_lengths(surface, ground, points[ends[unsure]], _WET * lengths[unsure]) / lengths[unsure]
+    wet[suspect] = shares > _WET
+    # A coast is too coarse to strand a node that lies off it, or whose edge is mostly dry.
+    excusable = same & wet[suspect] & (offshore[edges[suspect]].any(axis=1) | (shares < 0.3))
+    wet[_lifelines(edges, wet, suspect[excusable], (shares * lengths)[excusable])] = False
+    return wet
+
+
+def crosses_barrier(nodes: Nodes, edges: Ints, barriers: Geometry) -> Bools:
+    """Which edges cross a line, or a polygon's outline. A node that is exactly on one joins one side of it.
+
+    Examples
+    --------
+    >>> from spatialclust.nodes.read import bare_nodes
+    >>> nodes = bare_nodes([0, 0, 0], [(0, 0), (1, 0), (3, 0)])
+    >>> crosses_barrier(nodes, np.array([[0, 1], [1, 2]]), shapely.LineString([(2, -1), (2, 1)])).tolist()
+    [False, True]
+    """
+    parts = simple_parts(barriers)
+    lines = np.concatenate([parts[shapely.get_dimensions(parts) == 1], shapely.get_rings(parts)])
+    if not len(edges) or not len(lines):
+        return np.zeros(len(edges), dtype=np.bool_)
+    surface = _Surface.of(nodes)
+    nudge = 1e-11 * np.nanmax(np.abs(surface.xy)) * np.array([1, np.e / 4])  # in no direction that a line will have
+    return _Lines(_Surface(surface.xy + nudge, surface.west), lines, edges).crossed(edges)
+
+
+@dataclass(frozen=True)
+class _Surface:
+    """The plane, or the sphere if `west` says where its longitudes start. Points on the sphere are unit vectors."""
+
+    xy: Floats
+    west: float | None
+
+    @classmethod
+    def of(cls, nodes: Nodes) -> "_Surface":
+        if not nodes.geographic:
+            return cls(nodes.xy, None)
+        west, (lon, lat) = west_of(nodes), nodes.xy.T
+        return cls(np.column_stack([np.where(lon < west, lon + 360, lon), lat]), west)
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.lift(self.xy)
+
+    def lift(self, xy: Floats) -> Floats:
+        return xy if self.west is None else unit_vectors(xy[:, 0], xy[:, 1])
+
+    def flatten(self, points: Floats) -> tuple[Floats, Floats]:
+        x, y = points[..., 0], points[..., 1]
+        if self.west is None:
+            return x, y
+        lon = (np.degrees(np.arctan2(y, x)) - self.west) % 360 + self.west
+        return lon, np.degrees(np.arctan2(points[..., 2], np.hypot(x, y)))
+
+    def route(self, ends: Floats, along: Floats, bow: float = 0.0) -> tuple[Floats, Floats]:
+        """Coordinates at shares of the way between pairs of points, on a route that keeps `bow` to one side."""
+        start, step = ends[:, 0], ends[:, 1] - ends[:, 0]
+        side = step[:, ::-1] * [-1, 1] if self.west is None else np.cross(start, step)
+        aside = bow * np.minimum(1, 6 * np.minimum(along, 1 - along))
+        return self.flatten(start[:, None] + along[:, None] * step[:, None] + aside[:, None] * side[:, None])
+
+
+class _Lines:
+    """Lines, and points along them that are close enough together to stand for them in a search."""
+
+    def __init__(self, surface: _Surface, lines: Shapes, edges: Ints) -> None:
+        self.surface, self.lines = surface, lines
+        self.typical = float(np.median(_lengths(surface.points, edges)))
+        unit = 1.0 if surface.west is None else np.radians(1)
+        self.gap = max(self.typical / 8, shapely.length(lines).sum() * unit / _MOST_POINTS)
+        xy, self.line = shapely.get_coordinates(shapely.segmentize(lines, self.gap / unit), return_index=True)
+        self.points = surface.lift(xy)
+        self.mileage = np.append(0, np.cumsum(np.linalg.norm(np.diff(self.points, axis=0), axis=1)))
+        # Of points that crowd together, the first in each stretch of one gap will do.
+        fresh = (np.diff(self.mileage // self.gap, prepend=-1) != 0) | (np.diff(self.line, prepend=-1) != 0)
+        self.kept = np.flatnonzero(fresh)
+        self.tree = KDTree(self.points[self.kept], balanced_tree=False, compact_nodes=False)
+
+    def crossed(self, edges: Ints) -> Bools:
+        """Which edges meet a line. One cannot if its ends' clearances add up to more than its length."""
+        points, reach = self.surface.points, 2 * (self.typical + self.gap)
+        clearance, located = np.zeros(len(points)), ~np.isnan(points[:, 0])
+        clearance[located] = np.minimum(self.tree.query(points[located], distance_upper_bound=reach)[0], reach)
+        near = np.flatnonzero(clearance[edges].sum(axis=1) - 3 * self.gap <= 1.01 * _lengths(points, edges))
+        whole = shapely.multilinestrings(self.lines)
+        crossed = np.zeros(len(edges), dtype=np.bool_)
+        shapely.prepare(whole)
+        for start, stop in steps("Testing edges", blocks(len(near), 50_000)):
+            crossed[near[start:stop]] = self._meet(whole, edges[near[start:stop]])
+        return crossed
+
+    def _meet(self, whole: Geometry, edges: Ints) -> Bools:
+        ends = self.surface.xy[edges]
+        met = np.asarray(shapely.intersects(whole, shapely.linestrings(ends)))
+        if self.surface.west is None:
+            return met
+        # An edge that spans many degrees is a curve on the map, and may run off one side and on at the other.
+        long = np.flatnonzero(np.abs(ends[:, 0, 0] - ends[:, 1, 0]) > 0.5)
+        if len(long):
+            lon, lat = self.surface.route(self.surface.points[edges[long]], np.linspace(0, 1, 17))
+            arcs = shapely.linestrings(np.unwrap(lon, period=360), lat)
+            met[long] = shapely.intersects(whole, arcs)
+            off = np.abs(np.diff(lon)).max(axis=1) > 180
+            for shift in (-360, 360) if off.any() else ():
+                met[long[off]] |= shapely.intersects(translate(whole, shift), arcs[off])
+        return met
+
+    def walk(self, pairs: Ints) -> Floats:
+        """The way along one line between pairs of its points; infinite if they are not both on one."""
+        a, b = pairs.T
+        joined = (a >= 0) & (b >= 0) & (self.line[a] == self.line[b])
+        return np.where(joined, np.abs(self.mileage[a] - self.mileage[b]), np.inf)
+
+
+def _landfall(surface: _Surface, rows: Ints, offshore: Bools, parts: Shapes, coast: _Lines) -> tuple[Ints, Ints, Floats]:
+    """For some nodes: the polygon that each is on, or else the nearest point of the coast; and where that puts it."""
+    part, landing, points = np.zeros(len(rows), dtype=np.int64), np.full(len(rows), -1), surface.points[rows]
+    ashore = np.flatnonzero(~offshore)
+    polygons, held = shapely.STRtree(shapely.points(surface.xy[rows[ashore]])).query(parts, "intersects")
+    part[ashore[held]] = polygons
+    landing[offshore] = coast.kept[coast.tree.query(points[offshore])[1]]
+    points[offshore] = coast.points[landing[offshore]]
+    return part, landing, points
+
+
+def _whole_lands(parts: Shapes, surface: _Surface) -> Ints:
+    """Each polygon's land. Two that meet across the side of the map are one."""
+    if surface.west is None:
+        return np.arange(len(parts))
+    bounds = shapely.bounds(parts)
+    left, right = np.flatnonzero(bounds[:, 0] < surface.west + 1e-4), np.flatnonzero(bounds[:, 2] > surface.west + 359.9999)
+    moved = shapely.transform(parts[left], lambda xy: np.add(xy, [360 - 2e-4, 0]))
+    i, j = shapely.STRtree(parts[right]).query(moved, "intersects")
+    return find_parts(len(parts), np.column_stack([left[i], right[j]])) if len(i) else np.arange(len(parts))
+
+
+def _wet_lengths(surface: _Surface, ground: Geometry, ends: Floats, enough: Floats) -> Floats:
+    """The length over water of the driest route between each pair of points, or of one that is dry enough."""
+    lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+    least = lengths.copy()
+    for start, stop in steps("Sounding edges", blocks(len(ends), 10_000)):
+        for bow in _DETOURS:
+            left = start + np.flatnonzero(least[start:stop] > enough[start:stop])
+            dry = shapely.intersects_xy(ground, *surface.route(ends[left], _ALONG, bow))
+            least[left] = np.minimum(least[left], lengths[left] * (1 - dry.mean(axis=1)))
+    return least
+
+
+def _lifelines(edges: Ints, wet: Bools, candidates: Ints, water: Floats) -> Ints:
+    """For each node that would lose all its edges, the candidate with the least water."""
+    candidates = candidates[np.argsort(water, kind="stable")]
+    ends = edges[candidates].ravel()
+    stranded = np.bincount(edges[~wet].ravel(), minlength=edges.max() + 1)[ends] == 0
+    return np.asarray(candidates.repeat(2)[stranded][np.unique(ends[stranded], return_index=True)[1]])
+
+
+def _lengths(points: Floats, edges: Ints) -> Floats:
+    return np.asarray(np.linalg.norm(points.take(edges[:, 0], axis=0) - points.take(edges[:, 1], axis=0), axis=1))
