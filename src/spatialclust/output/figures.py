@@ -41,7 +41,7 @@ def titled(ax: Axes, title: str, x: str = "", y: str = "") -> None:
 
 def dots(n: int) -> dict[str, Any]:
     """Options for `scatter` that suit this many points."""
-    return {"s": float(np.clip(9_000 / max(n, 1) ** 0.95, 1.2, 42)), "linewidths": 0, "rasterized": n > MOST_VECTORS}
+    return {"s": float(np.clip(2_600 / max(n, 1) ** 0.75, 1.2, 42)), "linewidths": 0, "rasterized": n > MOST_VECTORS}
 
 
 def sample(rows: Ints, most: int) -> Ints:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import shapely
@@ -122,7 +123,8 @@ def _simple(table: pd.DataFrame, kinds: str) -> pd.DataFrame:
     simple = {}
     for name, column in table.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
-            column = pd.Series(column.cat.categories.convert_dtypes().array.take(column.cat.codes, allow_fill=True))
+            levels = pd.Series(column.cat.categories).convert_dtypes().array
+            column = pd.Series(levels.take(column.cat.codes.to_numpy(np.intp), allow_fill=True))
         elif column.dtype == object:
             column = column.convert_dtypes()
         if column.dtype.kind == "u":

@@ -32,15 +32,17 @@ def draw_members(ax: Axes, result: Result, points: Floats, rows: Ints, scale: fl
     """Draw some rows in their clusters' colours. `points` are those rows' positions."""
     style = dots(len(rows))
     style |= {"s": style["s"] * scale, "linewidths": 0.3 * (style["s"] * scale > 8), "edgecolors": INK}
-    ax.scatter(*points.T, c=rgb(result.colours)[result.labels[rows]], zorder=2, **style)
+    colours = rgb(result.colours) * (1 if style["linewidths"] else 0.85)  # without a rim, pale dots would vanish
+    ax.scatter(*points.T, c=colours[result.labels[rows]], zorder=2, **style)
 
 
-def draw_representatives(ax: Axes, result: Result, points: Floats) -> list[Artist]:
+def draw_representatives(ax: Axes, result: Result, points: Floats, *, white: bool = False) -> list[Artist]:
     """Draw the representatives as stars, unless there are too many to see. Returns their legend entry."""
     if result.k > 1_000:
         return []
     size = float(np.clip(4_000 / result.k, 12, 170))
-    ax.scatter(*points.T, c=result.colours, s=size, marker="*", edgecolors="black", linewidths=size / 200, zorder=4)
+    colours = "white" if white else result.colours
+    ax.scatter(*points.T, c=colours, s=size, marker="*", edgecolors="black", linewidths=size / 200, zorder=4)
     return [marker("Representative", marker="*", markersize=11, markerfacecolor="white", markeredgecolor="black")]
 
 

@@ -42,7 +42,7 @@ def cluster_map(result: Result, ax: Axes) -> None:
     """Regions, nodes and representatives."""
     base, regions = _region_map(result, ax)
     areas, crowded = has_polygons(result.nodes), len(result.nodes) > legend.MOST_DOTS
-    wash = 0.9 if areas or crowded else 0.45
+    wash = 0.9 if areas or crowded else 0.25 if base.projection.world else 0.45
     base.fill(regions, 1 - wash * (1 - rgb(result.colours)), linewidths=0, zorder=1)
     if areas and len(result.nodes) <= 5_000:
         assert result.nodes.shapes is not None
@@ -51,7 +51,7 @@ def cluster_map(result: Result, ax: Axes) -> None:
     elif not areas and not crowded:
         rows = legend.clustered_rows(result)
         legend.draw_members(ax, result, base.xy[rows], rows, scale=0.7)
-    entries = legend.draw_representatives(ax, result, base.xy[result.representatives])
+    entries = legend.draw_representatives(ax, result, base.xy[result.representatives], white=True)
     if len(result.graph.links):
         entries.append(_edges(base, result.graph.links, "Link", color=INK, linewidth=0.9, linestyle="--", zorder=3))
     if result.k <= MOST_NUMBERED:
@@ -129,8 +129,14 @@ def _title(ax: Axes, text: str) -> None:
 
 def _number(ax: Axes, points: Floats) -> None:
     look = {"fontsize": 9, "fontweight": "bold", "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
+    offsets = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)]) * 8.0
+    stars = points * 430 / max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))  # about as far apart as in print, in points
+    taken = list(stars)
     for cluster, (x, y) in enumerate(points):
-        ax.annotate(str(cluster), (x, y), (5, 5), textcoords="offset points", color=INK, zorder=5, **look)
+        room = np.linalg.norm((stars[cluster] + offsets)[:, None] - taken, axis=2).min(axis=1)
+        offset = offsets[room.round(3).argmax()]
+        taken.append(stars[cluster] + offset)
+        ax.annotate(str(cluster), (x, y), offset, textcoords="offset points", ha="center", va="center", zorder=5, **look)
 
 
 def _edges(base: BaseMap, edges: Ints, name: str, **style: object) -> Artist:

@@ -34,7 +34,9 @@ def covered_area(surface: Surface, graph: Graph, land: shapely.Geometry | None) 
     shapely.prepare(inner)
     ground = shapely.union_all(islands[settled])
     extras = np.concatenate([polygons_of(np.array([ground.difference(outline)]))[0], islands[~settled]])
-    beyond = extras[~shapely.covers(inner, extras)]
+    near = outline.buffer(reach * surface.unit)
+    shapely.prepare(near)
+    beyond = extras[~(shapely.covers(inner, extras) & shapely.intersects(near, extras))]
     dry = shapely.union_all(islands).difference(_grown(beyond, reach * surface.unit))
     return surface.clip(shapely.union_all([*polygons_of(np.array([dry]))[0], *moorings]))
 
