@@ -1,0 +1,82 @@
+"""`spatialclust interpolate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from spatialclust.cli import options as o
+from spatialclust.cli import products
+from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_table
+from spatialclust.errors import InputError
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Where to predict."""
+
+    at: Annotated[Path | None, o.option("Predict at these points.", "POINTS")] = None
+    at_crs: Annotated[str | None, o.option("Their CRS, if they name none.  [default: the input's]", "EPSG")] = None
+    cell: Annotated[str | None, o.option("Predict on a grid with cells this wide, such as 50m.", "LENGTH")] = None
+    zones: Annotated[str | None, o.option("Zones that are known at the targets too.", "COLUMN")] = None
+    zone_map: Annotated[Path | None, o.option("Polygons with that column, for a grid.", "FILE")] = None
+
+    def options(self) -> dict[str, Any]:
+        """As `interpolate` takes them."""
+        from spatialclust.nodes.read import read_nodes
+
+        if self.at_crs and not self.at:
+            raise InputError("--at-crs is the CRS of the points in --at. Give those, or leave it out.")
+        at = read_nodes(self.at, variables=[], crs=self.at_crs) if self.at and self.at_crs else self.at
+        return {"at": at, "cell": self.cell, "zones": self.zones, "zone_map": self.zone_map}
+
+
+def interpolate(
+    source: o.Input,
+    *,
+    value: Annotated[str, o.option("The column to interpolate.", "COLUMN")],
+    targets: Targets,
+    method: Annotated[str, o.option("Ordinary kriging, or inverse distance.", "kriging|idw")] = "kriging",
+    k: Annotated[str | None, o.option("Numbers of regions to try; 1 for none.  [default: 3,10]", "K,K", "-k")] = None,
+    variables: Annotated[
+        str | None, o.option("What to learn regions from.  [default: the value]", "A,B", "--vars")
+    ] = None,
+    columns: o.Columns,
+    output: Annotated[
+        Path | None,
+        o.option("Write a .tif grid, or a .gpkg, .csv, .parquet or .geojson file.", "FILE", "-o", "--output"),
+    ] = None,
+    map_file: o.MapFile = None,
+    plot: Annotated[list[str] | None, o.option("Draw uncertainty or validation. May be repeated.", "KIND=FILE")] = None,
+    overwrite: o.Overwrite = False,
+    seed: o.Seed = 0,
+    json: o.Json = False,
+) -> None:
+    """Predict a value at points or on a grid, by region where that clearly helps."""
+    from spatialclust.output.files import TABLE_SUFFIXES
+    from spatialclust.tasks.interpolate import run
+    from spatialclust.tasks.interpolate.grid import RASTER_SUFFIXES
+
+    figures = products.wanted(map_file, plot, ("uncertainty", "validation", "map"))
+    check_outputs(
+        [(output, RASTER_SUFFIXES * (not targets.at) + TABLE_SUFFIXES), *products.targets(figures)], overwrite
+    )
+    options = {**targets.options(), **vars(columns), "variables": o.names(variables)}
+    result = run.interpolate(source, value, method=method, k=_counts(k), seed=seed, **options)
+    if json:
+        found = {"value": result.value, "method": method, "model": result.model, "shape": result.prediction.shape}
+        say_json({**found, "validation": result.table, "notes": result.notes})
+    else:
+        say(f"{result.finding}\n")
+        say_table(result.table.round({"lead": 2}))
+        if len(result.table) > 1:
+            say("\nratio is to the global model's RMSE; lead is over it, in standard errors. Learned regions need 2.")
+    say_notes(result.notes)
+    products.save(result, figures, overwrite)
+    products.write(result, output, overwrite)
+
+
+def _counts(k: str | None) -> list[int] | None:
+    try:
+        return None if k is None else [int(count) for count in k.split(",")]
+    except ValueError:
+        raise InputError(f'-k takes whole numbers with commas between, such as 3,10, not "{k}".') from None

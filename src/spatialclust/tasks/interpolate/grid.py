@@ -1,0 +1,87 @@
+"""A regular grid over the nodes, and its GeoTIFF."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spatialclust.arrays import Floats
+from spatialclust.errors import InputError
+from spatialclust.graph.lengths import parse_length
+from spatialclust.nodes.model import Nodes
+from spatialclust.output.globe import degrees_per_unit
+from spatialclust.tasks.positions import RADIUS
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+RASTER_SUFFIXES = (".tif", ".tiff")
+_MOST_CELLS = 25_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The cells' edges in the nodes' CRS: `x` from west to east, and `y` from north to south."""
+
+    x: Floats
+    y: Floats
+    crs: CRS | None
+
+    @classmethod
+    def over(cls, nodes: Nodes, cell: float | str) -> Grid:
+        """Cells of this size that cover the nodes. In longitude and latitude, they are square at the middle one."""
+        size, (x, y) = parse_length(nodes, cell), nodes.xy[nodes.located].T
+        width, height, turn, pole = size, size, np.inf, np.inf
+        if nodes.crs is not None and nodes.geographic:
+            unit = degrees_per_unit(nodes.crs)
+            turn, pole = 360 / unit, 90 / unit
+            for wrapped in (x % turn, (x + turn / 2) % turn - turn / 2):  # nodes on both sides of a seam
+                x = wrapped if np.ptp(x) > turn / 2 > np.ptp(wrapped) else x
+            height = np.degrees(size / RADIUS) / unit
+            width = height / np.cos(np.radians((y.min() + y.max()) * unit / 2))
+        _check_size(cell, size, (np.ptp(x) / width + 1) * (np.ptp(y) / height + 1), nodes.geographic)
+        return cls(_edges(x, min(width, turn), np.inf), _edges(y, height, pole)[::-1], nodes.crs)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return len(self.y) - 1, len(self.x) - 1
+
+    def centres(self) -> Floats:
+        """The cells' centres, row by row."""
+        x, y = ((edges[1:] + edges[:-1]) / 2 for edges in (self.x, self.y))
+        return np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))])
+
+    def write(self, path: Path, bands: Mapping[str, Floats]) -> None:
+        """Write a GeoTIFF with a named band for each array."""
+        import rasterio
+        from rasterio.transform import from_bounds
+
+        height, width = self.shape
+        place = {"crs": self.crs, "transform": from_bounds(self.x[0], self.y[-1], self.x[-1], self.y[0], width, height)}
+        form = {"dtype": "float32", "nodata": np.nan, "compress": "deflate", "predictor": 3, "zlevel": 1, "tiled": True}
+        with rasterio.open(path, "w", "GTiff", width, height, len(bands), **place, **form) as raster:
+            raster.write(np.array(list(bands.values()), dtype=np.float32))
+            raster.descriptions = tuple(bands)
+
+
+def _edges(values: Floats, step: float, limit: float) -> Floats:
+    """Whole multiples of the step, unless they would pass a pole."""
+    first = np.floor(values.min() / step)
+    edges = step * np.arange(first, max(np.ceil(values.max() / step), first + 1) + 1)
+    return np.linspace(max(edges[0], -limit), min(edges[-1], limit), len(edges))
+
+
+def _check_size(cell: float | str, size: float, cells: float, geographic: bool) -> None:
+    if not np.isfinite(size):
+        raise InputError(f"A cell cannot be {cell} wide. Give a finite length.")
+    if cells > _MOST_CELLS:
+        units = ' For longitude and latitude a bare number is in metres, not degrees: try "10 km".' * geographic
+        raise InputError(
+            f"Cells of {cell} would number about {cells:,.0f}, and the limit is {_MOST_CELLS:,}. "
+            f"Use cells at least {np.sqrt(cells / _MOST_CELLS):.3g} times as wide.{units}"
+        )
