@@ -97,7 +97,7 @@ def _variable_profiles(result: Result, ax: Axes) -> tuple[Floats, Floats]:
     ax.set_xticks(range(len(names)), names, **slanted)
     ax.set_xlim(-0.4, len(names) - 0.6)
     some = f": the {len(columns)} most telling variables" if len(columns) < len(nodes.variables) else ""
-    titled(ax, "Cluster profiles" + some, y="Cluster mean, in standard deviations from the overall mean")
+    titled(ax, "Cluster profiles" + some, y="Standard deviations from the overall mean")
     scores = standardised(np.column_stack(list(shown.values())))
     return np.arange(len(names), dtype=np.float64), cluster_means(scores, result.labels, result.k)
 

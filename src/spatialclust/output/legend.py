@@ -40,7 +40,7 @@ def draw_representatives(ax: Axes, result: Result, points: Floats, *, white: boo
     """Draw the representatives as stars, unless there are too many to see. Returns their legend entry."""
     if result.k > 1_000:
         return []
-    size = float(np.clip(4_000 / result.k, 12, 170))
+    size = float(np.clip(1_400 / result.k + 15, 12, 170))
     colours = "white" if white else result.colours
     ax.scatter(*points.T, c=colours, s=size, marker="*", edgecolors="black", linewidths=size / 200, zorder=4)
     return [marker("Representative", marker="*", markersize=11, markerfacecolor="white", markeredgecolor="black")]

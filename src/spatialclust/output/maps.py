@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 MOST_NUMBERED = 60
 _MOST_EDGES = 300_000
+_RING = "#d55e00"
 _DROPPED = {
     "trim": "Trimmed",
     "min_angle": "In thin triangles",
@@ -106,7 +107,7 @@ def stability_map(result: Result, ax: Axes) -> None:
     rows, stability = legend.clustered_rows(result), result.columns["stability"]
     rows = rows[np.argsort(-stability[rows], kind="stable")]  # the doubtful on top
     view = View("Stability: share of resamples in the same cluster", stability[rows])
-    _shade(base, base.xy[rows], view, dots(len(rows)) | {"vmin": 0, "vmax": 1, "cmap": "magma"})
+    _shade(base, base.xy[rows], view, dots(len(rows)) | {"vmin": 0, "vmax": 1})
     outliers = np.flatnonzero(result.columns.get("outlier", ()))
     if len(outliers):
         legend.legend_beside(ax, [_ring(ax, base.xy[outliers], "Outliers")])
@@ -130,13 +131,17 @@ def _title(ax: Axes, text: str) -> None:
 def _number(ax: Axes, points: Floats) -> None:
     look = {"fontsize": 9, "fontweight": "bold", "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
     offsets = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)]) * 8.0
-    stars = points * 430 / max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))  # about as far apart as in print, in points
+    stars = (
+        points * 430 / max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
+    )  # about as far apart as in print, in points
     taken = list(stars)
     for cluster, (x, y) in enumerate(points):
         room = np.linalg.norm((stars[cluster] + offsets)[:, None] - taken, axis=2).min(axis=1)
         offset = offsets[room.round(3).argmax()]
         taken.append(stars[cluster] + offset)
-        ax.annotate(str(cluster), (x, y), offset, textcoords="offset points", ha="center", va="center", zorder=5, **look)
+        ax.annotate(
+            str(cluster), (x, y), offset, textcoords="offset points", ha="center", va="center", zorder=5, **look
+        )
 
 
 def _edges(base: BaseMap, edges: Ints, name: str, **style: object) -> Artist:
@@ -146,8 +151,8 @@ def _edges(base: BaseMap, edges: Ints, name: str, **style: object) -> Artist:
 
 def _ring(ax: Axes, points: Floats, name: str) -> Artist:
     size = float(np.clip(8_000 / len(points), 14, 110))
-    ax.scatter(*points.T, s=size, facecolors="none", edgecolors="#0072b2", linewidths=size**0.5 / 8, zorder=4)
-    return legend.marker(f"{name} ({len(points):,})", markersize=8, markerfacecolor="none", markeredgecolor="#0072b2")
+    ax.scatter(*points.T, s=size, facecolors="none", edgecolors=_RING, linewidths=size**0.5 / 8, zorder=4)
+    return legend.marker(f"{name} ({len(points):,})", markersize=8, markerfacecolor="none", markeredgecolor=_RING)
 
 
 def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, object]) -> None:
@@ -158,8 +163,7 @@ def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, object]) 
     low, high = (
         np.quantile(known, [0, 1] if view.levels or len(known) < 100 else [0.01, 0.99]) if len(known) else (0, 1)
     )
-    style = {"vmin": low, "vmax": high, "cmap": "viridis", **style}
-    style["cmap"] = colormaps[str(style["cmap"])].with_extremes(bad=GREY)
+    style = {"vmin": low, "vmax": high, "cmap": colormaps["viridis"].with_extremes(bad=GREY), **style}
     style |= {"edgecolors": INK, "linewidths": 0.3 * (len(points) < 1_000), "plotnonfinite": True}
     drawn = base.ax.scatter(*points.T, c=view.values, zorder=2, **style)  # type: ignore[arg-type]
     clipped = bool(((known < drawn.norm.vmin) | (known > drawn.norm.vmax)).any())

@@ -38,11 +38,11 @@ def _method(result: Result, ax: Axes) -> None:
     ax.set_in_layout(False)
     grid = place.subgridspec(2, 3)
     cells = {"data": grid[0, 0], "graph": grid[0, 1], "edges": grid[1, 0], "variables": grid[1, 1], "map": grid[:, 2]}
-    for number, (kind, cell) in enumerate(cells.items(), start=1):
+    for letter, (kind, cell) in zip("abcde", cells.items(), strict=True):
         panel = ax.figure.add_subplot(cell)
         KINDS[kind](result, panel)
         panel.set_title(
-            f"{number}. {panel.get_title(loc='left').replace(' (', chr(10) + '(')}", loc="left", fontsize=11
+            f"({letter}) {panel.get_title(loc='left').replace(' (', chr(10) + '(')}", loc="left", fontsize=11
         )
 
 

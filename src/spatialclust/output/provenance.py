@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spatialclust.methods.linkage import Linkage
+from spatialclust.methods.names import as_method
 from spatialclust.nodes.model import Nodes
 from spatialclust.output.result import Result
 
@@ -29,7 +31,6 @@ def run_table(result: Result, notes: tuple[str, ...]) -> pd.DataFrame:
         "k": str(result.k),
         "explained": repr(float(result.explained)),
         "settings": _json(result.settings),
-        "graph_settings": _json(result.graph.settings),
         "variables": _json([variable.name for variable in nodes.variables]),
         "id_column": nodes.id_column,
         "notes": _json([*all_notes(result), *notes]),
@@ -70,27 +71,39 @@ def repeat_command(result: Result) -> str:
 
 
 def _python_call(result: Result) -> str:
-    nodes, settings = result.nodes, _local(result.settings)
-    reading = _reading_options(nodes)
+    """`data`, `series` and `graph` stand for what was passed as an object."""
+    nodes, settings, graph = result.nodes, result.settings, _local(result.graph.settings)
     source = repr(_local(nodes.source)) if nodes.source else "data"
-    lines = [f"nodes = sc.read_nodes({source}{_keywords(reading)})"] if nodes.located.any() else ["nodes = data"]
-    graph = {name: value for name, value in _local(result.graph.settings).items() if value is not None}
-    if graph:
-        lines.append(f"graph = sc.{'delaunay' if 'trim' in graph else 'contiguity'}_graph(nodes{_keywords(graph)})")
-    options = {name: settings[name] for name in ("metric", "scale", "seed") if name in settings}
-    objects = "".join(f", {name}={_spelled(settings[name])}" for name in ("method", "bounds") if settings.get(name))
-    k = settings.get("k", result.k)
-    return "\n".join([*lines, f"result = sc.cluster(nodes, {k!r}, graph=graph{objects}{_keywords(options)})"])
+    reading = f"sc.read_nodes({source}{_keywords(_reading_options(nodes))})" if nodes.located.any() else "data"
+    lines = ["import spatialclust as sc", "", f"nodes = {reading}"]
+    if "trim" in graph:
+        lines.append(f"graph = sc.delaunay_graph(nodes{_keywords(graph)})")
+    elif "contiguity" in graph:
+        lines.append(f"graph = sc.contiguity_graph(nodes{_keywords({'rule': graph.pop('contiguity'), **graph})})")
+    objects = ""
+    if "method" in settings:
+        method = as_method(settings["method"])
+        fixed = {"linkage": method.name} if type(method) is Linkage else {}
+        objects += f", method=sc.{type(method).__name__}({_keywords(fixed | settings['options'])[2:]})"
+    if settings.get("bounds"):
+        objects += f", bounds=sc.Bounds({_keywords(settings['bounds'])[2:]})"
+    options = _keywords({name: settings.get(name) for name in ("metric", "scale", "seed")})
+    return "\n".join([*lines, f"result = sc.cluster(nodes, {result.k}, graph=graph{objects}{options})"])
 
 
 def _reading_options(nodes: Nodes) -> dict[str, Any]:
+    options: dict[str, Any] = {**dict(zip("xy", nodes.coordinate_columns, strict=False)), "id": nodes.id_column}
+    if nodes.coordinate_columns and nodes.crs is not None:
+        options["crs"] = nodes.crs.to_string()
     if nodes.series is not None:
-        return {"id": nodes.id_column, "series": _Code("series")}
-    options = {
-        "variables": [variable.name for variable in nodes.variables],
-        "id": nodes.id_column,
-        "log": [variable.name for variable in nodes.variables if variable.log],
-        "weights": {variable.name: variable.weight for variable in nodes.variables if variable.weight != 1},
+        return options | {"series": _Code("series")}
+    variables = nodes.variables
+    options |= {
+        "variables": [variable.name for variable in variables],
+        "log": [variable.name for variable in variables if variable.log],
+        "weights": {variable.name: variable.weight for variable in variables if variable.weight != 1},
+        "categories": [variable.name for variable in variables if variable.kind == "category"],
+        "presence": [variable.name for variable in variables if variable.kind == "presence"],
     }
     return {name: value for name, value in options.items() if value}
 
@@ -101,12 +114,8 @@ class _Code(str):
     __repr__ = str.__str__
 
 
-def _spelled(option: Any) -> str:
-    return repr(option)
-
-
 def _keywords(options: Mapping[str, Any]) -> str:
-    return "".join(f", {name}={value!r}" for name, value in options.items())
+    return "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
 
 
 def _json(value: Any) -> str:

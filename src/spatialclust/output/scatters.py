@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import AutoLocator
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.output import legend
@@ -50,7 +52,7 @@ def ordination_plot(result: Result, ax: Axes) -> None:
     longest = [(name, loading) for name, loading in longest if np.hypot(*loading) > 1e-9]
     if longest:
         tips = np.array([loading for _, loading in longest])
-        _arrows(ax, [name for name, _ in longest], tips * np.quantile(np.hypot(*points.T), 0.95) / np.hypot(*tips[0]))
+        _arrows(ax, [name for name, _ in longest], tips * 0.33 * np.ptp(points, axis=0).max() / np.hypot(*tips[0]))
 
 
 def pairs_plot(result: Result, ax: Axes) -> None:
@@ -103,16 +105,15 @@ def _clusters(ax: Axes, result: Result, rows: Ints, views: list[View], title: st
 
 
 def _arrows(ax: Axes, names: list[str], tips: Floats) -> None:
-    from matplotlib.patheffects import withStroke
-
     look = {"fontsize": 8, "va": "center", "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
-    gap, last = np.abs(tips).max() / 11, {True: -np.inf, False: -np.inf}
+    gap, last = np.abs(tips).max() / 9, {True: -np.inf, False: -np.inf}
     for index in np.argsort(tips[:, 1]):
         x, y = tips[index]
         last[x >= 0] = height = max(y, last[x >= 0] + gap)  # names of alike variables stack, not overlap
         ax.annotate("", (x, y), (0, 0), arrowprops={"arrowstyle": "->", "color": INK, "linewidth": 0.8}, zorder=5)
         ax.text(x * 1.03, height, plain(names[index], 20), ha="left" if x >= 0 else "right", zorder=6, **look)
-        ax.update_datalim([(x * 1.35, height * 1.1)])
+        ax.update_datalim([(x + np.sign(x) * gap * 0.3 * min(len(names[index]), 20), height * 1.1)])
+    ax.autoscale_view()
 
 
 def _histogram(ax: Axes, result: Result, view: View, rows: Ints) -> None:
@@ -127,6 +128,9 @@ def _histogram(ax: Axes, result: Result, view: View, rows: Ints) -> None:
 
 
 def _keep_outer_labels(ax: Axes, *, left: bool, bottom: bool) -> None:
+    for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+        if isinstance(axis.get_major_locator(), AutoLocator):
+            ax.locator_params(name, nbins=3)  # type: ignore[arg-type]
     ax.tick_params(which="both", labelsize=7, labelleft=left, labelbottom=bottom)
     ax.set_xlabel(ax.get_xlabel()[:24] * bottom, fontsize=8)
     ax.set_ylabel(ax.get_ylabel()[:24] * left, fontsize=8)

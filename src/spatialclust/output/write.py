@@ -108,11 +108,8 @@ def _with_index(table: pd.DataFrame) -> pd.DataFrame:
 
 def _lost_coordinates(nodes: Nodes) -> dict[str, Any]:
     """Coordinates that only the geometry holds, as columns, since a CSV file has no geometry."""
-    if not nodes.located.any():
-        return {}
-    rows = np.flatnonzero(nodes.located)[:100]
-    cells = nodes.table.iloc[rows].astype("str").apply(lambda text: pd.to_numeric(text.str.replace(",", "."), "coerce"))
-    numbers = cells.to_numpy(dtype=np.float64)
-    if all(np.isclose(numbers, axis[:, None], rtol=1e-12, atol=0).all(axis=0).any() for axis in nodes.xy[rows].T):
+    held = (cells.to_numpy(float, na_value=np.nan) for _, cells in nodes.table.items() if cells.dtype.kind in "if")
+    copies = sum(any(np.array_equal(column, axis, equal_nan=True) for axis in nodes.xy.T) for column in held)
+    if nodes.coordinate_columns or copies >= 2 or not nodes.located.any():
         return {}
     return dict(zip(("lon", "lat") if nodes.geographic else ("x", "y"), nodes.xy.T, strict=True))

@@ -1,0 +1,63 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from matplotlib.colors import to_hex
+from matplotlib.image import imread
+
+import spatialclust as sc
+from spatialclust.output.write import write_graph
+
+PYTHON = os.environ.get("SPATIALCLUST_QGIS_PYTHON") or shutil.which("python3", path=os.defpath)
+
+
+@pytest.fixture
+def run(need, tmp_path):
+    """Run the Python that QGIS and GDAL are installed for."""
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path)}
+
+    def python(module, *arguments):
+        need(
+            PYTHON and not subprocess.run([PYTHON, "-I", "-c", f"import {module}"], capture_output=True).returncode,
+            module,
+        )
+        done = subprocess.run([PYTHON, "-I", *arguments], capture_output=True, text=True, env=environment, timeout=120)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return python
+
+
+def test_qgis_opens_the_geopackage_in_the_map_s_colours_with_representatives_labelled(result, run, tmp_path):
+    result.to_file(package := tmp_path / "out.gpkg")
+    seen = json.loads(run("qgis.core", Path(__file__).with_name("render_in_qgis.py"), package, tmp_path / "map.png"))
+    assert seen["colours"]["nodes"] == seen["colours"]["regions"] == result.colours.tolist()
+    assert seen["crs"] == ["EPSG:27700"] * 3
+    assert sorted(seen["labels"]) == sorted(result.summary["representative"])
+
+    picture, (left, top, pixel) = imread(tmp_path / "map.png")[..., :3], seen["view"]
+    column, row = (np.abs(result.nodes.xy - [left, top]) / pixel).astype(int).T
+    right = np.array([to_hex(colour) for colour in picture[row, column]]) == result.colours[result.labels]
+    assert right.mean() > 0.85  # labels and other nodes hide a few
+    # Five pixels up is past a dot's rim, but inside a star's top point.
+    tips = picture[row[result.representatives] - 4, column[result.representatives]]
+    assert np.abs(tips - picture[row, column][result.representatives]).max(axis=1).min() < 0.05
+
+
+def test_gdal_s_validator_accepts_every_kind_of_geopackage(result, run, tmp_path):
+    squares = gpd.GeoDataFrame({"rain": [1.0, 2, 9]}, geometry=shapely.box([0, 1, 2], 0, [1, 2, 3], 1), crs=27700)
+    pacific = pd.DataFrame({"lon": [179, -179, 178, None], "lat": [0, 1, 2, None], "rain": [1, 2, 9, 4]})
+    result.to_file(tmp_path / "points.gpkg")
+    write_graph(result.nodes, result.graph, tmp_path / "graph.gpkg")
+    for name, data in {"squares": squares, "pacific": pacific, "plain": pacific.set_axis(list("xyz"), axis=1)}.items():
+        sc.cluster(data, 2, method="ward").to_file(tmp_path / f"{name}.gpkg")
+    validator = "osgeo_utils.samples.validate_gpkg"
+    for package in tmp_path.glob("*.gpkg"):
+        assert run(validator, "-m", validator, "--extra", "--warning-as-error", package) == ""
