@@ -16,7 +16,7 @@ from spatialclust import datasets
 from spatialclust.graph.land import read_geometry
 
 HERE = Path(__file__).parent
-WEST, SOUTH, EAST, NORTH = 422_000, 74_000, 470_000, 112_000  # British National Grid
+WEST, SOUTH, EAST, NORTH = 422_000, 74_000, 470_000, 116_000  # British National Grid
 STRAIT = 3_600  # metres between the nearest gauges on opposite shores, at least
 HILLS = [(456_500, 79_500, 220, 3_500), (448_500, 78_000, 200, 2_500), (442_000, 85_000, 180, 3_500)]
 HILLS += [(458_000, 87_000, 110, 2_500), (425_000, 110_000, 100, 8_000), (463_000, 108_000, 110, 3_500)]

@@ -11,14 +11,18 @@ from typing import Annotated, Any
 import typer
 
 from spatialclust import __version__
+from spatialclust.cli.assign import assign
 from spatialclust.cli.cluster import cluster
 from spatialclust.cli.compare import compare
 from spatialclust.cli.console import reporting, say
 from spatialclust.cli.demo import demo
 from spatialclust.cli.graph import graph
+from spatialclust.cli.homogeneity import homogeneity
+from spatialclust.cli.interpolate import interpolate
+from spatialclust.cli.sites import sites
 from spatialclust.errors import InputError
 
-COMMANDS: list[Callable[..., None]] = [demo, cluster, graph, compare]
+COMMANDS: list[Callable[..., None]] = [demo, cluster, graph, compare, sites, homogeneity, assign, interpolate]
 
 Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most N threads.  [default: all cores]")]
 

@@ -36,7 +36,7 @@ def interpolate(
     value: Annotated[str, o.option("The column to interpolate.", "COLUMN")],
     targets: Targets,
     method: Annotated[str, o.option("Ordinary kriging, or inverse distance.", "kriging|idw")] = "kriging",
-    k: Annotated[str | None, o.option("Numbers of regions to try; 1 for none.  [default: 3,10]", "K,K", "-k")] = None,
+    k: Annotated[str | None, o.option("Numbers of regions to try; 1 for none.  [default: 8]", "K,K", "-k")] = None,
     variables: Annotated[
         str | None, o.option("What to learn regions from.  [default: the value]", "A,B", "--vars")
     ] = None,

@@ -163,6 +163,10 @@ def _unwrapped(part: Geometry) -> Geometry:
     xy = shapely.get_coordinates(part)
     steps = np.diff(xy[:, 0])
     turns = np.cumsum(np.where(np.abs(steps) > 340, -np.sign(steps), 0))
+    latitude = xy[np.abs(steps).argmax(), 1]
+    if part.is_closed and turns[-1] != 0 and 80 < abs(latitude) < 90:  # Antarctica, which must close over its pole
+        xy[1:, 0] += 360 * turns
+        return shapely.LinearRing([*xy, (xy[-1, 0], 90 * np.sign(latitude)), (xy[0, 0], 90 * np.sign(latitude))])
     round_the_world = part.is_closed and (turns[-1] != 0 or (len(xy) <= 5 and np.abs(steps).max() == 360))
     if round_the_world or (len(xy) == 2 and abs(steps[0]) == 360):
         return part

@@ -50,27 +50,30 @@ def over_water(nodes: Nodes, edges: Ints, land: Geometry) -> Bools:
         return wet
     surface = _Surface.of(nodes)
     rings, part_of_ring = shapely.get_rings(parts, return_index=True)
-    coast = _Lines(surface, rings, edges)
-    ground = shapely.multipolygons(parts)
+    coast, ground = _Lines(surface, rings, edges), shapely.multipolygons(parts)
     shapely.prepare(ground)
     offshore = nodes.located & ~shapely.intersects_xy(ground, *surface.xy.T)
     suspect = np.flatnonzero(coast.crossed(edges) | offshore[edges].any(axis=1))
+    pairs = edges[suspect]
 
-    rows, ends = np.unique(edges[suspect], return_inverse=True)
-    ends = ends.reshape(-1, 2)
-    part, landing, points = _landfall(surface, rows, offshore[rows], parts, coast)
-    part[landing >= 0] = part_of_ring[coast.line[landing[landing >= 0]]]
-    lands = _whole_lands(parts, surface)[part]
-    same = lands[ends[:, 0]] == lands[ends[:, 1]]
+    landing = np.full(len(nodes), -1)
+    landing[offshore] = coast.nearest(surface.points[offshore])
+    part = _polygon_under(surface, np.unique(pairs[~offshore[pairs]]), parts)
+    part[offshore] = part_of_ring[coast.line[landing[offshore]]]
+    lands = np.where(part < 0, len(parts), _whole_lands(parts, surface)[part])
+    same = lands[pairs[:, 0]] == lands[pairs[:, 1]]
 
-    lengths = np.maximum(_lengths(points, ends), _lengths(surface.points, edges[suspect]))
-    unsure = same & (coast.walk(landing[ends]) > 1.2 * lengths)
-    shares = np.where(same, 0.0, np.inf)
-    shares[unsure] = _wet_lengths(surface, ground, points[ends[unsure]], _WET * lengths[unsure]) / lengths[unsure]
+    shares = np.full(len(pairs), np.inf)
+    shares[same] = _wet_shares(coast, ground, pairs[same], landing, _spacing(surface.points, edges))
     wet[suspect] = shares > _WET
-    # A coast is too coarse to strand a node that lies off it, or whose edge is mostly dry.
-    excusable = same & wet[suspect] & (offshore[edges[suspect]].any(axis=1) | (shares < 0.3))
-    wet[_lifelines(edges, wet, suspect[excusable], (shares * lengths)[excusable])] = False
+
+    # A coast is too coarse to strand a node that lies off it, or whose edge is mostly dry. Nor is a node offshore known
+    # to be on the empty scrap of land beside it, if it has a neighbour close by.
+    lengths, adrift = _lengths(surface.points, pairs), offshore & (np.bincount(lands)[lands] == 1)
+    doubtful = np.where(same[:, None], offshore[pairs] | (shares < 0.3)[:, None], adrift[pairs])
+    doubtful &= (same | (lengths < 3 * coast.typical))[:, None]
+    doubtful &= np.bincount(edges[~wet].ravel(), minlength=len(nodes))[pairs] == 0
+    wet[suspect[_lifelines(pairs, doubtful, np.lexsort([lengths, np.minimum(shares, 2) * lengths, ~same]))]] = False
     return wet
 
 
@@ -121,12 +124,12 @@ class _Surface:
         lon = (np.degrees(np.arctan2(y, x)) - self.west) % 360 + self.west
         return lon, np.degrees(np.arctan2(points[..., 2], np.hypot(x, y)))
 
-    def route(self, ends: Floats, along: Floats, bow: float = 0.0) -> tuple[Floats, Floats]:
+    def route(self, ends: Floats, along: Floats, bow: float | Floats = 0.0) -> tuple[Floats, Floats]:
         """Coordinates at shares of the way between pairs of points, on a route that keeps `bow` to one side."""
         start, step = ends[:, 0], ends[:, 1] - ends[:, 0]
         side = step[:, ::-1] * [-1, 1] if self.west is None else np.cross(start, step)
         aside = bow * np.minimum(1, 6 * np.minimum(along, 1 - along))
-        return self.flatten(start[:, None] + along[:, None] * step[:, None] + aside[:, None] * side[:, None])
+        return self.flatten(start[:, None] + along[:, None] * step[:, None] + aside[..., None] * side[:, None])
 
 
 class _Lines:
@@ -174,6 +177,10 @@ class _Lines:
                 met[long[off]] |= shapely.intersects(translate(whole, shift), arcs[off])
         return met
 
+    def nearest(self, points: Floats) -> Ints:
+        """The point of the lines that is nearest to each of these."""
+        return np.asarray(self.kept[self.tree.query(points)[1]])
+
     def walk(self, pairs: Ints) -> Floats:
         """The way along one line between pairs of its points; infinite if they are not both on one."""
         a, b = pairs.T
@@ -181,15 +188,12 @@ class _Lines:
         return np.where(joined, np.abs(self.mileage[a] - self.mileage[b]), np.inf)
 
 
-def _landfall(surface: _Surface, rows: Ints, offshore: Bools, parts: Shapes, coast: _Lines) -> tuple[Ints, Ints, Floats]:
-    """For some nodes: the polygon that each is on, or else the nearest point of the coast; and where that puts it."""
-    part, landing, points = np.zeros(len(rows), dtype=np.int64), np.full(len(rows), -1), surface.points[rows]
-    ashore = np.flatnonzero(~offshore)
-    polygons, held = shapely.STRtree(shapely.points(surface.xy[rows[ashore]])).query(parts, "intersects")
-    part[ashore[held]] = polygons
-    landing[offshore] = coast.kept[coast.tree.query(points[offshore])[1]]
-    points[offshore] = coast.points[landing[offshore]]
-    return part, landing, points
+def _polygon_under(surface: _Surface, rows: Ints, parts: Shapes) -> Ints:
+    """For each node, the polygon that it stands on; -1 if it is not among the rows."""
+    part = np.full(len(surface.xy), -1)
+    polygons, held = shapely.STRtree(shapely.points(surface.xy[rows])).query(parts, "intersects")
+    part[rows[held]] = polygons
+    return part
 
 
 def _whole_lands(parts: Shapes, surface: _Surface) -> Ints:
@@ -203,24 +207,34 @@ def _whole_lands(parts: Shapes, surface: _Surface) -> Ints:
     return find_parts(len(parts), np.column_stack([left[i], right[j]])) if len(i) else np.arange(len(parts))
 
 
-def _wet_lengths(surface: _Surface, ground: Geometry, ends: Floats, enough: Floats) -> Floats:
-    """The length over water of the driest route between each pair of points, or of one that is dry enough."""
-    lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
-    least = lengths.copy()
-    for start, stop in steps("Sounding edges", blocks(len(ends), 10_000)):
+def _wet_shares(coast: _Lines, ground: Geometry, edges: Ints, landing: Ints, spacing: Floats) -> Floats:
+    """The share over water of each edge's driest route, or of one that is dry enough. Ends offshore land first."""
+    surface = coast.surface
+    points = np.where(landing[:, None] < 0, surface.points, coast.points[landing])
+    spans = _lengths(points, edges)
+    lengths = np.maximum(spans, _lengths(surface.points, edges)).clip(1e-300)
+    # An edge that is long for its place gets no wider a detour than its neighbours, or whole gulfs would pass as coves.
+    leeway = np.minimum(1, 2 * spacing[edges].max(axis=1) / lengths)
+    shares = np.where(coast.walk(landing[edges]) <= (1 + 0.2 * leeway) * lengths, 0.0, spans / lengths)
+    for start, stop in steps("Sounding edges", blocks(len(edges), 10_000)):
         for bow in _DETOURS:
-            left = start + np.flatnonzero(least[start:stop] > enough[start:stop])
-            dry = shapely.intersects_xy(ground, *surface.route(ends[left], _ALONG, bow))
-            least[left] = np.minimum(least[left], lengths[left] * (1 - dry.mean(axis=1)))
-    return least
+            left = start + np.flatnonzero(shares[start:stop] > _WET)
+            dry = shapely.intersects_xy(ground, *surface.route(points[edges[left]], _ALONG, bow * leeway[left, None]))
+            shares[left] = np.minimum(shares[left], (1 - dry.mean(axis=1)) * spans[left] / lengths[left])
+    return shares
 
 
-def _lifelines(edges: Ints, wet: Bools, candidates: Ints, water: Floats) -> Ints:
-    """For each node that would lose all its edges, the candidate with the least water."""
-    candidates = candidates[np.argsort(water, kind="stable")]
-    ends = edges[candidates].ravel()
-    stranded = np.bincount(edges[~wet].ravel(), minlength=edges.max() + 1)[ends] == 0
-    return np.asarray(candidates.repeat(2)[stranded][np.unique(ends[stranded], return_index=True)[1]])
+def _lifelines(edges: Ints, stranded: Bools, order: Ints) -> Ints:
+    """For each node at a stranded end, the first of those edges in this order."""
+    which, end = np.nonzero(stranded[order])
+    return np.asarray(order[which[np.unique(edges[order[which], end], return_index=True)[1]]])
+
+
+def _spacing(points: Floats, edges: Ints) -> Floats:
+    """The length of each node's shortest edge."""
+    spacing = np.full(len(points), np.inf)
+    np.minimum.at(spacing, edges.ravel(), _lengths(points, edges).repeat(2))
+    return spacing
 
 
 def _lengths(points: Floats, edges: Ints) -> Floats:

@@ -163,16 +163,22 @@ def _absorb(rule: int, c: _Clusters, a: int, b: int, step: int) -> None:
                 share = c.counts[b, axis] / max(c.counts[a, axis], 1.0)
             c.means[a, axis] += share * (c.means[b, axis] - c.means[a, axis])
     else:
-        apart, kept = _stored(rule, c, a, b), 0
+        apart = _stored(rule, c, a, b)
         for slot in range(n - step):
             other = np.int64(c.alive[slot])
-            c.alive[kept] = other
-            kept += other != b
             to_a, to_b = _stored(rule, c, a, other), _stored(rule, c, b, other)
             c.distances[a, other] = _lance_williams(rule, to_a, to_b, apart, c.weight[a], c.weight[b], c.weight[other])
     c.parent[b], c.born[a], c.born[b] = a, n + step, _DEAD
     c.size[a] += c.size[b]
     c.weight[a] += c.weight[b]
+
+
+@inline
+def _retire(alive: Ints, n_alive: int, dead: int) -> None:
+    kept = 0
+    for slot in range(n_alive):
+        alive[kept] = alive[slot]
+        kept += alive[kept] != dead
 
 
 @inline
@@ -235,6 +241,8 @@ def _merge(
             _absorb(rule, c, a, b, step)
             if touching:
                 end = _unite_lists(lists, c.parent, a, b, step, end)
+            if rule != CENTRES or not touching:
+                _retire(c.alive, n - step, b)
             step, newborn = step + 1, True
     state[0], state[1], state[2] = step, size, end
     return full

@@ -86,9 +86,14 @@ def improve(problem: Problem, pyramid: Pyramid, starts: list[Ints], smoothness: 
         search = search_on(problem, pyramid.top, goal, rng)
         best = mend(search, labels)
         best = min(best, search.score(search.anneal(best.labels, 30, 1.5)))
-        for _ in steps("Refining", range(int(P["rounds"] * effort))):
-            best = search.step(best)
-        return min(best, search.score(search.anneal(best.labels, int(P["final"] * effort), P["fhot"])))
+        now, rounds = best, int(P["rounds"] * effort)
+        usual = pyramid.top.moments.within(best.labels).sum() / (best.labels.max() + 1)
+        for done in steps("Refining", range(rounds)):
+            now = search.step(now, P["slack"] * usual * (1 - done / rounds))
+            best = min(best, now)
+        for f in range(P["nf"]):
+            best = min(best, search.score(search.anneal(best.labels, int(P["final"] * effort), P["fhot"]/(1+f))))
+        return best
 
     def polish(cells: Cells, labels: Ints) -> Ints:
         search = search_on(problem, cells, goal, rng)

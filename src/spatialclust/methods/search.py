@@ -14,7 +14,7 @@ from spatialclust.methods.merging import ward_tree
 from spatialclust.methods.moves import Goal, Schedule, anneal
 
 import os, json
-P = dict(lo=0.5, hi=3.0, sweeps=12, rounds=60, jitter=1.0, final=200, fhot=1.5, mergefirst=0.5, bhot=1.0,bcold=0.8,p0=0.5,p1=50)
+P = dict(lo=2, hi=12, sweeps=20, rounds=50, jitter=2.0, final=200, fhot=4, mergefirst=0.7,slack=0.06,mid=0.5,count=4,nf=1, bhot=1.0,bcold=0.8,p0=0.5,p1=50)
 P.update(json.loads(os.environ.get("TUNE", "{}")))
 
 
@@ -60,21 +60,22 @@ class Search:
         schedule = Schedule(np.linspace(P["bhot"], P["bcold"], sweeps), np.geomspace(P["p0"], P["p1"], sweeps))
         return anneal(self.cells, labels, self.goal._replace(toll=toll, fit=0.0, unit=size), schedule, self.rng)
 
-    def step(self, now: Score) -> Score:
+    def step(self, now: Score, slack: float = 0.0) -> Score:
         """One round: try to rearrange a few clusters."""
         rng, labels = self.rng, now.labels
         k = int(labels.max()) + 1
-        count = int(rng.integers(1, 2 + k // 8))
+        count = int(rng.integers(1, 2 + k // P["count"]))
         heat, sweeps = np.exp(rng.uniform(np.log(P["lo"]), np.log(P["hi"]))), P["sweeps"]
         if rng.random() < P["mergefirst"]:
-            labels = self.anneal(self.merge(labels, k - count), sweeps // 2, heat)
+            labels = self.anneal(self.merge(labels, k - count), int(sweeps*P["mid"]), heat)
             labels = self.split(labels, k)
         else:
-            labels = self.anneal(self.split(labels, min(k + count, len(labels))), sweeps // 2, heat)
+            labels = self.anneal(self.split(labels, min(k + count, len(labels))), int(sweeps*P["mid"]), heat)
             labels = self.merge(labels, k)
         if labels.max() + 1 != k:  # pinned cells can bar a merge
             labels = now.labels
-        return min(now, self.score(self.anneal(labels, sweeps, heat)))
+        new = self.score(self.anneal(labels, sweeps, heat))
+        return new if new < replace(now, energy=now.energy + slack * rng.exponential()) else now
 
     def split(self, labels: Ints, k: int) -> Ints:
         """Make k clusters, by Ward's method on blurred values within a few that are loose or overfull."""

@@ -15,7 +15,7 @@ _OWNERS = "station|stn|site|gauge|gage|well|sample|point|node|borehole|row|recor
 _ID_NAME = re.compile(rf"({_OWNERS})(id|no|nr|num|number|code|ref)?|code|no|nr|number|index|key|unnamed\d*|ogcfid")
 _CODE_NAME = re.compile(r"(geo|zip|post|postal)code|zip|fips|wmo|wban")
 _OWN = {"cluster", "representative", "represented_by"}
-_OWN_EXTRAS = re.compile(r"stability|outlier|silhouette|substitute|correlation|skill|discordancy|input_cluster.*")
+_OWN_EXTRAS = re.compile(r"stability|outlier|silhouette|substitute|correlation|skill|discordancy")
 
 
 def words(name: str) -> list[str]:
@@ -107,7 +107,8 @@ def names_code(name: str) -> bool:
 def own_columns(names: list[str]) -> set[str]:
     """The columns that an earlier run wrote."""
     ours = {name for name in names if name in _OWN}
-    return ours | {name for name in names if _OWN_EXTRAS.fullmatch(name)} if "represented_by" in ours else ours
+    extras = {name for name in names if _OWN_EXTRAS.fullmatch(name) or name.split("_input")[0] in _OWN}
+    return extras if "represented_by" in ours else ours
 
 
 def find_id(table: pd.DataFrame) -> str | None:

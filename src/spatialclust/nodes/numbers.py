@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands separators, words for "missing", and "<5"."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ _TAIL = r"(?:[eE][-+]?[0-9]+)?"
 _WITH_POINT = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}})(?:\.[0-9]*)?|\.[0-9]+){_TAIL}"
 _WITH_COMMA = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+)(?:,[0-9]*)?|,[0-9]+){_TAIL}"
 _SPACED = "[-+]?[0-9]{1,3}(?:[ '’\u00a0\u202f\u2009][0-9]{3})+(?:[.,][0-9]*)?"
-_SIGNS = "%$€£°"
+_UNIT = r"^[$€£]\s*|\s*[%$€£°]$|\s*°[CF]$|\s+[A-Za-zµμ][A-Za-z/²³]{0,6}$|(?<=[0-9])(?:[mck]?m|ft|ppm)$"
 _SAMPLE = 500
 
 
@@ -32,18 +33,20 @@ class Parsed:
     stray: Bools | None = None
     ambiguous: Bools | None = None
     marks: str = ""  # the decimal marks that the column itself proves
-    signed: bool = False  # every number carries a sign such as %
+    unit: str = ""  # such as "mm" or "%", if every number carries it
+    spellings: tuple[int, int] = (0, 0)  # how many different numbers, and how many different stray texts
 
     @property
     def numeric(self) -> bool:
         """Whether it is a column of numbers, perhaps with some stray text."""
         numbers = np.count_nonzero(~np.isnan(self.values)) + _count(self.ambiguous)
-        return bool(numbers > 0 and numbers >= _count(self.stray))
+        # A column of "ND" and a few readings is still one of numbers.
+        return bool(numbers > 0 and (numbers >= _count(self.stray) or self.spellings[0] > 2 * self.spellings[1]))
 
     @property
     def clean(self) -> bool:
         """Whether `values` says all that the text did."""
-        return not (self.signed or _count(self.censored) or _count(self.stray) or _count(self.ambiguous))
+        return not (self.unit or _count(self.censored) or _count(self.stray) or _count(self.ambiguous))
 
 
 def is_text(column: pd.Series) -> bool:
@@ -88,8 +91,8 @@ def looks_numeric(column: pd.Series) -> bool:
         return column.dtype.kind in "iuf"
     text = _sample(column)
     text = text[~text.str.lower().isin(MISSING)]
-    digits = text.str.contains("[0-9]") & ~text.str.contains("[A-CF-Za-cf-z]")
-    return bool(digits.sum() >= 0.25 * len(text))
+    digits = text.str.match("[^A-Za-z]{0,4}[0-9]")
+    return bool(digits.sum() >= 0.25 * len(text) or text[digits].nunique() > text[~digits].nunique())
 
 
 def decimal_marks(columns: Iterable[pd.Series]) -> str:
@@ -104,7 +107,7 @@ def decimal_marks(columns: Iterable[pd.Series]) -> str:
 def checked(parsed: Parsed, column: pd.Series, describe: Callable[[int], str]) -> Floats:
     """The values, unless a cell is stray text, ambiguous or infinite."""
     faults = (
-        (parsed.stray, "text that is no number", "Correct or empty such cells, or leave the column out."),
+        (parsed.stray, "text that is no number", "Correct or empty them, leave it out, or name it in categories."),
         (parsed.ambiguous, "a mark that may be for decimals or for thousands", "Save it without thousands separators."),
         (np.isinf(parsed.values), "an infinite value", "Correct or empty such cells."),
     )
@@ -131,9 +134,7 @@ def _parse_spellings(text: pd.Series, rows: NDArray[np.intp], marks: str) -> Par
     text = text.str.replace("^'", "", regex=True).str.replace("[−–]", "-", regex=True)
     censored = _mask(text.str.match("[>≥]")).astype(np.int8) - _mask(text.str.match("[<≤]"))
     text = text.str.replace(r"^[<>≤≥]=?\s*", "", regex=True)
-    sign = next((sign for sign in _SIGNS if _mask(text.str.contains(sign, regex=False))[~missing].all()), "")
-    if sign := sign if not missing.all() else "":
-        text = text.str.replace(sign, "", n=1).str.strip()
+    text, unit = _without_unit(text, missing)
     spaced = text.str.fullmatch(_SPACED)
     text = text.mask(spaced, text[spaced].str.replace("[^-+0-9.,]", "", regex=True))
 
@@ -146,7 +147,17 @@ def _parse_spellings(text: pd.Series, rows: NDArray[np.intp], marks: str) -> Par
     censored[np.isnan(values)] = 0
     values[(censored < 0) & (values > 0)] /= 2
     stray = ~(point | comma | missing)
-    return Parsed(values[rows], censored[rows], stray[rows], ambiguous[rows], proven, bool(sign))
+    spellings = _count(point | comma), _count(stray)
+    return Parsed(values[rows], censored[rows], stray[rows], ambiguous[rows], proven, unit, spellings)
+
+
+def _without_unit(text: pd.Series, missing: Bools) -> tuple[pd.Series, str]:
+    """The cells less a unit that they all share. Mixed units stay, as stray text."""
+    found = None if missing.all() else re.search(_UNIT, text.iloc[int(missing.argmin())])
+    unit = found[0].strip() if found else ""
+    if not unit or unit.upper() in "NSEW" or not _mask(text.str.contains(unit, regex=False))[~missing].all():
+        return text, ""
+    return text.str.removeprefix(unit).str.removesuffix(unit).str.strip(), unit
 
 
 def _settle(text: pd.Series, point: Bools, comma: Bools, marks: str) -> tuple[Bools, Bools]:

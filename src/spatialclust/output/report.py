@@ -75,7 +75,9 @@ def _picture(result: Result, kind: str) -> str:
     picture = Image.open(drawn).convert("RGB")
     picture.save(small, "webp", quality=85, method=2)  # at most a quarter of a crowded PNG's size
     caption, data = escape(_CAPTIONS[kind]), base64.b64encode(small.getvalue()).decode()
-    return f'<figure><img alt="{caption}" src="data:image/webp;base64,{data}"><figcaption>{caption}</figcaption></figure>'
+    return (
+        f'<figure><img alt="{caption}" src="data:image/webp;base64,{data}"><figcaption>{caption}</figcaption></figure>'
+    )
 
 
 def _cluster_table(result: Result) -> str:
@@ -102,7 +104,9 @@ def _variable_table(result: Result) -> str:
     table = table[["variable", "explained", "pre"]].set_axis(["Variable", "Variance explained", "Errors saved"], axis=1)
     for name in table.columns[1:]:
         table[name] = table[name].map("{:.0%}".format, na_action="ignore")
-    caption = "What tells the clusters apart. Errors saved are those in guessing a node's bin, once its cluster is known."
+    caption = (
+        "What tells the clusters apart. Errors saved are those in guessing a node's bin, once its cluster is known."
+    )
     return _table(table, caption, [""] * len(table))
 
 

@@ -47,7 +47,9 @@ def packed_map(result: Result, room: int) -> str:
     members = np.setdiff1d(np.flatnonzero((result.labels >= 0) & result.nodes.located), result.representatives)
     rows, n_variables = sample(members, _MOST_NODES), _MOST_VARIABLES * (result.nodes.series is None)
     while True:
-        nodes = _nodes(result, np.concatenate([result.representatives, rows]), (projection.xy - low) / cell, n_variables)
+        nodes = _nodes(
+            result, np.concatenate([result.representatives, rows]), (projection.xy - low) / cell, n_variables
+        )
         packed = base64.b64encode(gzip.compress(json.dumps(fixed | nodes).encode(), 4, mtime=0)).decode()
         if len(packed) <= room or not len(rows):
             return packed

@@ -56,4 +56,4 @@ def from_table(nodes: Nodes) -> pd.DataFrame:
                 f'"{found[role]}" must be {meaning}, but is not in {counted(int(wrong.sum()), "row")}, such as '
                 f"{sites[role][wrong.idxmax()]:g} at {nodes.describe(wrong.idxmax())}. Correct or empty such cells."
             )
-    return sites
+    return sites.assign(n=sites["n"].round().astype("Int64"))

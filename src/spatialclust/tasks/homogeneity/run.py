@@ -1,5 +1,6 @@
 """homogeneity(): from series or a table of L-moments to each region's H1 and each site's discordancy."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ def homogeneity(
 ) -> Homogeneity:
     """Test whether each region's sites share one frequency distribution (Hosking and Wallis 1997).
 
-    H1 compares the spread of the sites' L-CV with that of 500 simulated homogeneous regions: under 1 is homogeneous, and
-    2 or more is not. The cost is that of sorting all the records 500 times.
+    H1 compares the spread of the sites' L-CV with that of 500 simulated homogeneous regions: under 1 is homogeneous,
+    and 2 or more is not. The cost is that of sorting all the records 500 times.
 
     Parameters
     ----------
@@ -80,8 +81,8 @@ def _read(data: Any, options: dict[str, Any]) -> Nodes:
         return nodes_of(data, {"variables": [], **options})
     table, n = sheet.table, len(sheet.table)
     ids = find_column(table, options.pop("id")) if "id" in options else find_id(table)
-    known = {"id_column": ids, "notes": sheet.notes, "decimal_marks": sheet.marks}
-    return nodes_of(Nodes(table, np.full((n, 2), np.nan), np.empty((n, 0)), (), **known), {**options, "layer": None})  # type: ignore[arg-type]
+    nowhere = Nodes(table, np.full((n, 2), np.nan), np.empty((n, 0)), (), id_column=ids, notes=sheet.notes)
+    return nodes_of(replace(nowhere, decimal_marks=sheet.marks), {**options, "layer": None})
 
 
 def _regions(data: Any, nodes: Nodes, by: str | None, notes: list[str]) -> Any:

@@ -17,7 +17,7 @@ def inverse_distance(survey: Survey, values: Floats, targets: Floats) -> tuple[F
     def solve(block: tuple[int, int]) -> None:
         part = slice(*block)
         distances, near = survey.nearest(targets[part], NEIGHBOURS)
-        weights = inverse_weights(distances, 2)
+        weights = _weights(distances)
         first, second = np.triu_indices(near.shape[1], 1)
         apart = np.sqrt(sum((axis[:, first] - axis[:, second]) ** 2 for axis in survey.points.T[:, near]))
         prediction[part] = (weights * values[near]).sum(axis=1)
@@ -28,7 +28,7 @@ def inverse_distance(survey: Survey, values: Floats, targets: Floats) -> tuple[F
     return prediction, np.maximum(variance, 0)
 
 
-def inverse_weights(distances: Floats, power: float) -> Floats:
+def _weights(distances: Floats) -> Floats:
     """Rows of weights that sum to 1, from rows of rising distances. A node at the target takes them all."""
-    weights = np.divide(distances[:, :1], distances, out=np.ones_like(distances), where=distances > 0) ** power
+    weights = np.divide(distances[:, :1], distances, out=np.ones_like(distances), where=distances > 0) ** 2
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))

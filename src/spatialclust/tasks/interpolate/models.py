@@ -8,9 +8,12 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.clustering.run import cluster
+from spatialclust.methods.refined import Refined
 from spatialclust.tasks.interpolate.regional import by_known_zones, by_learned_regions
 from spatialclust.tasks.interpolate.samples import Samples
 from spatialclust.tasks.interpolate.survey import Interpolator
+
+_REGIONS = Refined(smoothness=2.0, effort=0.2)  # smooth borders predict better than a close fit, and come sooner
 
 
 @dataclass(frozen=True)
@@ -73,5 +76,5 @@ class Learned(Model):
         return f"{self.k} regions"
 
     def _predict(self, samples: Samples, targets: Floats, zones: Ints) -> tuple[Floats, Floats]:
-        labels = cluster(samples.nodes, self.k, graph=samples.graph, seed=self.seed).labels
+        labels = cluster(samples.nodes, self.k, graph=samples.graph, method=_REGIONS, seed=self.seed).labels
         return by_learned_regions(self.interpolator, samples.survey, samples.values, labels, targets)

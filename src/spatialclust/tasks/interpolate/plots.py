@@ -25,7 +25,8 @@ _MOST_ACROSS = 700  # cells; a figure has no more pixels to give them
 
 
 def _prediction(result: Interpolation, ax: Axes) -> None:
-    _map(result, ax, result.prediction, "viridis", plain(result.value))
+    known = result.samples.values  # a wild extrapolation must not take the colours from the rest
+    _map(result, ax, np.clip(result.prediction, known.min(), known.max()), "viridis", plain(result.value))
     by = "a global model" if result.model == "global" else result.model
     ax.set_title(f"Predicted {plain(result.value)}, with {by}", loc="left", fontsize=11)
 
@@ -48,7 +49,7 @@ def _map(result: Interpolation, ax: Axes, values: Floats, colours: str, label: s
     draw = _cells if isinstance(targets, Grid) else _points
     drawn, base = draw(result, ax, values, colours)
     if len(nodes) <= 10_000:
-        ax.scatter(*base.points(nodes.xy).T, c=INK, s=dots(len(nodes))["s"] / 8, linewidths=0, zorder=3, label="Nodes")
+        ax.scatter(*base.points(nodes.xy).T, c=INK, s=dots(len(nodes))["s"] / 4, edgecolors="white", linewidths=0.3, zorder=3, label="Nodes")
         ax.legend(loc="upper right", bbox_to_anchor=(1, 0), frameon=False, fontsize=8)
     bar = ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0.0, 0.03, 1.0)))
     bar.set_label(label, fontsize=9)

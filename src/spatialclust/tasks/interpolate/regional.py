@@ -5,13 +5,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.tasks.interpolate.inverse_distance import inverse_weights
 from spatialclust.tasks.interpolate.survey import Interpolator, Survey
 from spatialclust.work import blocks, in_parallel
 
 _PRIOR = 2  # a zone's spread leans to the pooled one, as if it had this many ordinary nodes more
-_VOTERS = 6
-_SHARPNESS = 4
+_BRACKET = 6  # nearest nodes
 
 
 def by_known_zones(
@@ -33,20 +31,25 @@ def by_known_zones(
 def by_learned_regions(
     interpolator: Interpolator, survey: Survey, values: Floats, labels: Ints, targets: Floats
 ) -> tuple[Floats, Floats]:
-    """Predictions and variances. A target's nearest nodes vote on its region; their dissent adds to its variance."""
+    """Predictions and variances. A target's region is not known, so its level is a soft one.
+
+    Where its nearest nodes agree, it has their level. Elsewhere the levels are interpolated, and held between theirs:
+    that follows the line of the border more closely than any vote of those nodes does.
+    """
     level = _levels(survey, values, labels)[labels]
     prediction, variance = interpolator(survey, values - level, targets)
+    low, high = np.empty((2, len(targets)))
 
-    def vote(block: tuple[int, int]) -> None:
-        part = slice(*block)
-        distances, near = survey.nearest(targets[part], _VOTERS)
-        weights = inverse_weights(distances, _SHARPNESS)
-        expected = (weights * level[near]).sum(axis=1)
-        prediction[part] += expected
-        variance[part] += (weights * (level[near] - expected[:, None]) ** 2).sum(axis=1)
+    def bracket(block: tuple[int, int]) -> None:
+        near = level[survey.nearest(targets[slice(*block)], _BRACKET)[1]]
+        low[slice(*block)], high[slice(*block)] = near.min(axis=1), near.max(axis=1)
 
-    in_parallel("Placing targets", vote, blocks(len(targets), 2**16))
-    return prediction, variance
+    in_parallel("Placing targets", bracket, blocks(len(targets), 2**16))
+    if (border := low < high).any():
+        soft = np.clip(interpolator(survey, level, targets[border])[0], low[border], high[border])
+        variance[border] += (soft - low[border]) * (high[border] - soft)  # that of a choice between two levels
+        low[border] = soft
+    return prediction + low, variance
 
 
 def _means_and_spreads(values: Floats, zones: Ints) -> tuple[Floats, Floats]:

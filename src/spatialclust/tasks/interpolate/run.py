@@ -28,8 +28,9 @@ from spatialclust.tasks.interpolate.zones import Zones
 from spatialclust.tasks.positions import positions
 
 METHODS: dict[str, Interpolator] = {"kriging": krige, "idw": inverse_distance}
-_USUAL_KS = (3, 10)
+_USUAL_K = 8
 _SMALLEST_REGION = 10  # locations on average, for a k that the user did not ask for
+_VAGUE = 1.5  # standard deviations of the values
 _FAR = 10  # widths of the data
 
 
@@ -48,8 +49,8 @@ def interpolate(
 ) -> Interpolation:
     """Predict a value, with its uncertainty, at points or on a grid.
 
-    A global model and regional ones are cross-validated, with the regions learned anew inside each fold. Learned regions
-    are used only if they win by two standard errors. The cost is linear in the nodes and in the targets.
+    A global model and regional ones are cross-validated, with the regions learned anew inside each fold. Learned
+    regions are used only if they win by two standard errors. The cost is linear in the nodes and in the targets.
 
     Parameters
     ----------
@@ -68,7 +69,7 @@ def interpolate(
     method : {"kriging", "idw"}
         Ordinary kriging, or inverse-distance weighting.
     k : int or list of int, optional
-        The numbers of regions to try: by default 3 and 10, or none with `zones`. 1 tries none.
+        The numbers of regions to try: by default 8 (fewer for under 80 locations), or none with `zones`. 1 tries none.
     seed : int
         For the folds and the regions.
     **read_options
@@ -105,7 +106,8 @@ def interpolate(
         prediction[rows], variance[rows] = model.predict(samples, places, theirs[rows])
     uncertainty = np.sqrt(variance * validation.inflation(validation.winner))
     unzoned = int(np.count_nonzero(theirs[rows] < 0)) * isinstance(model, Zoned)
-    notes = (*nodes.notes, *_notes(nodes, values, samples, len(xy) - len(rows), unzoned))
+    vague = int(np.count_nonzero(uncertainty > _VAGUE * samples.values.std()))
+    notes = (*nodes.notes, *_notes(nodes, values, samples, len(xy) - len(rows), unzoned, vague))
     shape = targets.shape if isinstance(targets, Grid) else -1
     found = prediction.reshape(shape), uncertainty.reshape(shape)
     return Interpolation(value, method, targets, *found, samples, validation, notes)
@@ -153,7 +155,7 @@ def _check_near(samples: Samples, places: Floats) -> None:
 
 
 def _models(interpolator: Interpolator, zoned: bool, k: Any, n: int, seed: int) -> list[Model]:
-    ks: Sequence[Any] = [] if zoned else [usual for usual in _USUAL_KS if usual * _SMALLEST_REGION <= n]
+    ks: Sequence[Any] = [] if zoned else [max(1, min(_USUAL_K, n // _SMALLEST_REGION))]
     if k is not None:
         ks = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
     for count in ks:
@@ -163,12 +165,13 @@ def _models(interpolator: Interpolator, zoned: bool, k: Any, n: int, seed: int) 
     return [Global(interpolator), *[Zoned(interpolator)] * zoned, *learned]
 
 
-def _notes(nodes: Nodes, values: Floats, samples: Samples, unplaced: int, unzoned: int) -> list[str]:
+def _notes(nodes: Nodes, values: Floats, samples: Samples, unplaced: int, unzoned: int, vague: int) -> list[str]:
     used = int(np.count_nonzero(nodes.located & ~np.isnan(values)))
     sentences = (
         (len(nodes) - used, "row", "Left out {} without a value or coordinates."),
         (used - len(samples), "value", "Averaged {} with others at the same location."),
         (unplaced, "target", "Gave no prediction to {} without usable coordinates."),
         (unzoned, "target", "Used the global model for {} in no zone that has nodes."),
+        (vague, "prediction", "Warning: the nodes say almost nothing about {}, far from them. See the uncertainty."),
     )
     return [sentence.format(counted(count, noun)) for count, noun, sentence in sentences if count]

@@ -36,8 +36,8 @@ class Selection(Clustering):
     ----------
     skill : Series
         The dropped sites' mean held-out correlation with their representatives among the `chosen` sites, with their
-        `estimated` series, and with the nearest of as many evenly `spread` or `random` sites. Without series, their mean
-        distance in the variables.
+        `estimated` series, and with the nearest of as many evenly `spread` or `random` sites. Without series, their
+        mean distance in the variables.
     substitutes : ndarray
         For each cluster, the row to keep if its representative is lost, or -1.
     """
@@ -55,7 +55,8 @@ class Selection(Clustering):
             table.to_html(index=False, max_rows=20, float_format="{:.3f}".format, border=0) for table in self._shown()
         )
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.finding)}</p>{"".join(tables)}<ul>{notes}</ul></div>'
+        body = f"<p>{escape(self.finding)}</p>{''.join(tables)}<ul>{notes}</ul>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
     def _shown(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         return self.comparison, self.kept
@@ -72,8 +73,8 @@ class Selection(Clustering):
             )
         times = [variable.name for variable in self.nodes.variables[-self._trial.later.shape[1] :]]
         return (
-            f"{choice} Chosen without the times from {times[0]} to {times[-1]}, such a network has a mean correlation of "
-            f"{self.skill['chosen']:.3f} with the dropped sites over those times."
+            f"{choice} Chosen without the times from {times[0]} to {times[-1]}, such a network has a mean "
+            f"correlation of {self.skill['chosen']:.3f} with the dropped sites over those times."
         )
 
     @property

@@ -82,7 +82,7 @@ class Trial:
         return pd.Series(skills, name="correlation" if self.later is not None else "distance")
 
     def estimate_skills(self, kept: Ints) -> Floats:
-        """Each dropped site's correlation with its estimate over the later times, from weights fitted on the earlier."""
+        """Each dropped site's correlation with its estimate over the later times, with weights from the earlier."""
         assert self.later is not None
         nodes, skills = self.job.nodes, np.full(len(self.later), np.nan)
         dropped = np.setdiff1d(self.job.order, kept)

@@ -1,0 +1,52 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from spatialclust.cli.app import app
+
+DATA = Path(__file__).parents[2] / "data"
+NETWORK = [DATA / "wight_network.csv", "--series", DATA / "wight_monthly.csv"]
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*words, code=0):
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def test_sites_then_assign_and_homogeneity():
+    ids = pd.read_csv(NETWORK[0], dtype=str).iloc[:, 0]
+    options = ["-k", 4, "--keep", ids[3], "-o", "sites.gpkg", "--estimates", "series.csv", "--plot", "skill=skill.svg"]
+    found = json.loads(run("sites", *NETWORK, *options, "--json").stdout)
+    kept = [row["site"] for row in found["kept"]]
+    assert ids[3] in kept
+    assert set(pd.read_csv("series.csv")) == {"time", *ids} - set(kept)
+    assert Path("skill.svg").exists()
+    run("assign", "sites.gpkg", NETWORK[0], "-o", "points.csv")
+    assert set(pd.read_csv("points.csv", dtype=str)["represented_by"]) == set(kept)
+    tests = json.loads(run("homogeneity", "points.csv", *NETWORK[1:], "--json").stdout)
+    assert [row["H1"] for row in tests["regions"]] == pytest.approx([row["H1"] for row in found["kept"]])
+
+
+def test_sites_in_words():
+    assert "Random sites" in run("sites", *NETWORK, "-k", 3).stdout
+
+
+def test_interpolate_at_points_and_on_a_grid():
+    table = pd.DataFrame([(x, y, x + y) for x in range(6) for y in range(6)], columns=["a", "b", "v"])
+    table.to_csv("in.csv", index=False)
+    Path("at.csv").write_text("a,b\n1.5,2.5\n")
+    job = ["interpolate", "in.csv", "--value", "v", "--x", "a", "--y", "b"]
+    assert "global" in run(*job, "--at", "at.csv", "-o", "out.csv").stdout
+    assert pd.read_csv("out.csv")["prediction"].tolist() == pytest.approx([4], abs=0.05)
+    assert json.loads(run(*job, "--cell", 0.5, "-o", "out.tif", "--json").stdout)["shape"] == [10, 10]
+    assert "already exists" in run(*job, "--cell", 0.5, "-o", "out.tif", code=2).stderr
+    assert "End its name" in run(*job, "--at", "at.csv", "-o", "points.tif", code=2).stderr
