@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -69,3 +70,13 @@ def planted(n: int, k: int, noise: float, seed: int, d: int = 4) -> tuple[np.nda
     warped = xy + sum(0.05 * np.sin(xy @ rng.normal(0, 7, (2, 2)) + rng.uniform(0, 7, 2)) for _ in range(2))
     truth = ((warped[:, None] - rng.random((k, 2))) ** 2).sum(axis=2).argmin(axis=1)
     return 1e5 * xy, rng.normal(size=(k, d))[truth] + noise * rng.normal(size=(n, d)), truth
+
+
+def spoiled(n: int, k: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Planted regions in four skewed variables, beside four of pure noise, with 30% censored and 10% missing."""
+    xy, values, truth = planted(n, k, 0.7, seed)
+    rng = np.random.default_rng([seed, 1])
+    table = pd.DataFrame(np.exp(np.column_stack([values, rng.normal(size=(n, 4))]))).add_prefix("v")
+    limits = table.quantile(0.3).round(3)
+    table = table.round(4).astype("str").mask(table < limits, "<" + limits.astype("str"), axis=1)
+    return table.mask(rng.random(table.shape) < 0.1).assign(x=xy[:, 0], y=xy[:, 1]), truth

@@ -45,13 +45,22 @@ def sites(data: Path) -> list[Row]:
         inside = result.graph.edges[np.equal(*result.labels[result.graph.edges].T)]
         pieces = connected_components(sc.Graph.from_edges(len(result.labels), inside).to_sparse())[0]
         measured = f"{own:.4f}, in {pieces} connected pieces"
-        rows.append(Row(f"{k} US rain gauges: held-out correlation", measured, f"{targets[0]}", own >= targets[0] and pieces == k))
-        rows.append(Row(f"{k} US rain gauges: estimated series", f"{estimated:.4f}", f"{targets[1]}", estimated >= targets[1]))
+        rows.append(
+            Row(
+                f"{k} US rain gauges: held-out correlation",
+                measured,
+                f"{targets[0]}",
+                own >= targets[0] and pieces == k,
+            )
+        )
+        rows.append(
+            Row(f"{k} US rain gauges: estimated series", f"{estimated:.4f}", f"{targets[1]}", estimated >= targets[1])
+        )
     return rows
 
 
 def held_out_errors(table: pd.DataFrame, value: str, axes: dict[str, str], **options: str) -> np.ndarray:
-    """RMSE over ten outer folds: of the whole job, of its global kriging, and of PyKrige's with a spherical variogram."""
+    """RMSE over ten outer folds: of the whole job, of its global kriging, and of PyKrige's (spherical)."""
     fold, errors = np.random.default_rng(1).permutation(len(table)) % 10, []
     kind = "geographic" if axes["x"] == "lon" else "euclidean"
     for known, unknown in ((table[fold != number], table[fold == number]) for number in range(10)):
@@ -70,16 +79,25 @@ def real_fields(data: Path) -> list[Row]:
         table = pd.read_csv(data / f"stations/{name}.csv")
         errors = np.array([held_out_errors(table, value, axes) for value in values])
         own, peer = (errors[:, 0] / errors[:, 1:].T).tolist()
-        measured = f"{min(own):.3f}-{max(own):.3f} of our global kriging's; {min(peer):.3f}-{max(peer):.3f} of PyKrige's"
-        rows.append(Row(f"{name}, {len(values)} values: held-out RMSE", measured, "at most 1.02", max(own + peer) <= 1.02))
+        measured = (
+            f"{min(own):.3f}-{max(own):.3f} of our global kriging's; {min(peer):.3f}-{max(peer):.3f} of PyKrige's"
+        )
+        rows.append(
+            Row(f"{name}, {len(values)} values: held-out RMSE", measured, "at most 1.02", max(own + peer) <= 1.02)
+        )
     return rows
 
 
 def zones(data: Path) -> list[Row]:
     """Meuse's zinc, by flooding frequency."""
-    zoned, *others = held_out_errors(pd.read_csv(data / "stations/meuse.csv"), "zinc", FIELDS["meuse"][1], zones="ffreq")
+    zoned, *others = held_out_errors(
+        pd.read_csv(data / "stations/meuse.csv"), "zinc", FIELDS["meuse"][1], zones="ffreq"
+    )
     peers = zip(("our global kriging's", "PyKrige's"), zoned / np.array(others), strict=True)
-    return [Row("Meuse zinc by ffreq: held-out RMSE", f"{ratio:.3f} of {peer}", "0.8", ratio <= 0.8) for peer, ratio in peers]
+    return [
+        Row("Meuse zinc by ffreq: held-out RMSE", f"{ratio:.3f} of {peer}", "0.8", ratio <= 0.8)
+        for peer, ratio in peers
+    ]
 
 
 def steps() -> list[Row]:
@@ -108,7 +126,9 @@ def grid() -> list[Row]:
     rows = []
     for window in (64, 32):
         few, many = (
-            timed(lambda n=n, window=window: peer.execute("points", x[:n], y[:n], backend="C", n_closest_points=window))[0]
+            timed(
+                lambda n=n, window=window: peer.execute("points", x[:n], y[:n], backend="C", n_closest_points=window)
+            )[0]
             for n in (100, SAMPLE)
         )
         theirs = setup + few + (many - few) * result.prediction.size / SAMPLE

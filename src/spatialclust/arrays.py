@@ -5,6 +5,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def totals(groups: Ints, values: NDArray[Any], size: int = 0) -> Floats:
+    """The sum of the values in each group."""
+    return np.asarray(np.bincount(groups, values, size), dtype=np.float64)

@@ -102,7 +102,11 @@ class SpatialClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             if self.crs is None or np.shape(coordinates)[1:] != (2,):
                 return coordinates
             coordinates = pd.DataFrame(np.asarray(coordinates), columns=["x", "y"])
-        x, y = (None, None) if names_coordinates(list(map(str, coordinates))) or coordinates.shape[1] != 2 else coordinates.columns
+        x, y = (
+            (None, None)
+            if names_coordinates(list(map(str, coordinates))) or coordinates.shape[1] != 2
+            else coordinates.columns
+        )
         return read_nodes(coordinates, variables=[], x=x, y=y, crs=self.crs)
 
     def __sklearn_tags__(self) -> Tags:

@@ -17,6 +17,12 @@ from spatialclust.arrays import Floats, Ints
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+
+
+# Casts for use in kernels. An unsigned index spares the test for counting from the end.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint32)
 
 
 class _Announcer(event.Listener):
@@ -41,7 +47,7 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a function that only kernels call. It becomes part of its callers."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_OPTIONS, **_INLINED)(function))
 
 
 @inline
@@ -97,4 +103,4 @@ def uniform(state: Ints) -> float:
     """A random number in (0, 1), from the top bits of a 64-bit congruential generator held in `state[0]`."""
     value = np.uint64(state[0]) * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     state[0] = np.int64(value)
-    return (np.int64(value >> np.uint64(12)) + 0.5) * 2.0**-52  # type: ignore[return-value]
+    return (np.int64(value >> np.uint64(12)) + 0.5) * 2.0**-52

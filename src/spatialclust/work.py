@@ -18,6 +18,7 @@ display: ContextVar[Display | None] = ContextVar("display", default=None)
 on_compile: list[Callable[[], None]] = []
 """Functions to call when a kernel has to be compiled."""
 
+_FEW = 4
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)  # set only on the pool's threads
 
 
@@ -66,22 +67,29 @@ def repeated(title: str, function: Callable[[T], R], items: Sequence[T]) -> list
     return [result for result, _ in zip(results, steps(title, items), strict=True)]
 
 
-def _on_one_thread(function: Callable[[T], R], item: T) -> R:
+def _on_one_thread(
+    function: Callable[[T], R], item: T, stop: threading.Event | None = None, shown: Display | None = None
+) -> R:
     context = Context()
-    context.run(_stop.set, threading.Event())
+    context.run(_stop.set, stop or threading.Event())
+    context.run(display.set, shown)
     return context.run(function, item)
 
 
 def in_parallel(title: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Apply a function to each item on a pool of threads. Results keep the items' order; pools do not nest."""
     threads = min(thread_limit(), len(items))
+    # A bar over a few long items would stand still, so theirs are shown instead.
+    few = len(items) <= _FEW
     if threads <= 1 or _stop.get():
-        return [function(item) for item in steps(title, items)]
-    stop = threading.Event()
-    pool = ThreadPoolExecutor(threads, initializer=_stop.set, initargs=(stop,))
+        return [function(item) for item in (items if few else steps(title, items))]
+    stop, shown = threading.Event(), display.get() if few else None
+    pool = ThreadPoolExecutor(threads)
     try:
-        futures = [pool.submit(function, item) for item in items]
-        return [future.result() for future in steps(title, futures)]
+        futures = [
+            pool.submit(_on_one_thread, function, item, stop, shown if not i else None) for i, item in enumerate(items)
+        ]
+        return [future.result() for future in (futures if few else steps(title, futures))]
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)

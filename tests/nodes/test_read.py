@@ -62,7 +62,7 @@ def test_two_pairs_must_be_chosen_between_and_neither_is_a_variable():
         (line(v=[1, np.inf]), {}, "infinite value.*row 1"),
         (line(id=list("abc"), v=["1", "2", "broken"]), {}, "'broken' at \"c\" \\(row 2\\)"),
         (line(v=["ND"] * 5 + ["1", "2", "3"]), {}, "'ND' at row 0"),
-        (line(v=["1 mm", "2 cm", "3"]), {}, None),
+        (line(v=["1 mm", "2 cm", "3"]), {}, "'1 mm' at row 0"),
         (line(v=[1, -2]), {"log": True}, "negative.*row 1"),
         (line(v=[1, 2]), {"weights": {"v": -1}}, "zero or more"),
         (line(v=[1], w=[2]), {"variables": "v", "weights": {"w": 2}}, "not among the variables"),
@@ -136,7 +136,9 @@ def test_gaps_limits_constants_and_outliers_are_counted():
 
 
 def test_kinds_of_variable():
-    table = line(rock=["b", " a", None], wet=["Yes", "no", "NA"], on=[True, False, True], soil=[2, 1, 2], fern=[1, 0, 0])
+    table = line(
+        rock=["b", " a", None], wet=["Yes", "no", "NA"], on=[True, False, True], soil=[2, 1, 2], fern=[1, 0, 0]
+    )
     nodes = read_nodes(table, variables="*", categories="soil", presence="fern")
     assert [v.kind for v in nodes.variables] == ["category", "flag", "flag", "category", "presence"]
     assert nodes.variables[0].levels == ("a", "b")

@@ -43,7 +43,9 @@ def test_times_may_be_the_index(index):
     assert read_nodes(STATIONS, series=WIDE.set_axis(index)).series.index.tolist() == TIMES.tolist()
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m", "%Y%m", "%m/%Y", "%m.%Y", "%b %Y", "%b-%y", "%YM%m", "%d/%m/%Y", "%m/%d/%y"])
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m", "%Y%m", "%m/%Y", "%m.%Y", "%b %Y", "%b-%y", "%YM%m", "%d/%m/%Y", "%m/%d/%y"]
+)
 def test_spellings_of_months(spelling):
     assert parse_times(pd.Series(TIMES.strftime(spelling))).tolist() == TIMES.tolist()
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -30,9 +31,13 @@ def along_a_line(k, **columns):
 def test_every_kind_draws_users_text_as_typed(tmp_path, kind):
     result = along_a_line(2, **{"$a_$": [1, 2, None, 8, 9], "_b": ["$x_$", "$x_$", "y", "z", "z"]})
     result = replace(result, columns={"stability": np.linspace(0, 1, 5), "outlier": np.arange(5) == 0})
-    plots.save(result, kind, tmp_path / "plot.svg")
+    figure = plots.figure_of(result, kind)
+    for text in figure.findobj(Text):
+        text.set_path_effects([])  # a halo would turn its text into outlines
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(tmp_path / "plot.svg")
     named = kind in ("data", "edges", "variables", "method", "profiles", "pairs", "ordination")
-    assert ("<!-- \\$a_\\$" in (tmp_path / "plot.svg").read_text(encoding="utf-8")) == named
+    assert (">$a_$" in (tmp_path / "plot.svg").read_text(encoding="utf-8")) == named
 
 
 @pytest.mark.parametrize("kind", ["map", "data", "graph", "edges", "variables", "profiles", "pairs", "ordination"])
@@ -113,7 +118,7 @@ def test_touching_clusters_differ_in_colour(k):
 def test_the_comparison_has_a_line_for_each_method(gauges):
     table = sc.compare(gauges, [2, 3, 4], methods=["ward"])
     elbow = plots.draw_comparison(table).axes[0]
-    expected = [rows["explained"].tolist() for _, rows in table.groupby(["method", "connected"], sort=False)]
+    expected = [table["explained"].tolist(), table["explained_unconstrained"].tolist()]
     assert [list(line.get_ydata()) for line in elbow.lines] == expected
 
 

@@ -72,9 +72,10 @@ def test_on_the_sphere_only_the_seam_cuts_a_region(case):
 def test_regions_are_the_dissolved_voronoi_cells():
     result = clustered(PLANAR["scattered"])
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(result.nodes.xy), ordered=True))
-    middle = shapely.box(0.1, 0.1, 0.9, 0.9)
+    outline = result.regions.union_all()
+    assert outline.covers(shapely.box(0.15, 0.15, 0.85, 0.85))
     for cluster, region in enumerate(result.regions.geometry):
-        assert ((shapely.union_all(cells[result.labels == cluster]) ^ region) & middle).area < 1e-12
+        assert ((shapely.union_all(cells[result.labels == cluster]) ^ region) & outline).area < 1e-12
 
 
 @pytest.mark.parametrize("case", ["world", "pole", "antimeridian"])

@@ -63,7 +63,9 @@ def test_the_logistic_stands_in_where_no_kappa_fits(kurtosis):
 
 
 def test_critical_discordancy_as_published():
-    assert [critical_discordancy(n) for n in (5, 10, 14, 15, 99)] == pytest.approx([1.333, 2.491, 2.971, 3, 3], abs=1e-3)
+    assert [critical_discordancy(n) for n in (5, 10, 14, 15, 99)] == pytest.approx(
+        [1.333, 2.491, 2.971, 3, 3], abs=1e-3
+    )
 
 
 def test_h1_is_about_standard_for_homogeneous_regions_and_large_for_others():
@@ -110,7 +112,7 @@ def test_unusable_records_are_left_out_and_counted(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [({"t": 12.0}, "L-CV"), ({"n": 2}, "record length"), ({"t_4": None}, "no t_4")]
+    ("change", "words"), [({"t": 12.0}, "L-CV"), ({"n": [2] * 5}, "record length"), ({"t_4": None}, "no t_4")]
 )
 def test_bad_l_moments_are_refused(change, words):
     columns = {"n": [30] * 5, "t": 0.2, "t_3": 0.1, "t_4": 0.1, **change}

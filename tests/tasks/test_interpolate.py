@@ -89,7 +89,9 @@ def test_regions_are_used_on_steps_and_not_on_a_smooth_field():
 
 
 def test_known_zones_from_a_column_or_a_map():
-    known, unknown = (survey(100, seed, step=30).assign(side=lambda t: np.where(t["x"] > 500, "e", "w")) for seed in (0, 1))
+    known, unknown = (
+        survey(100, seed, step=30).assign(side=lambda t: np.where(t["x"] > 500, "e", "w")) for seed in (0, 1)
+    )
     result = sc.interpolate(known, "v", at=unknown, zones="side")
     assert result.model == "zones"
     assert np.std(result.prediction - unknown["v"]) < 2
@@ -113,7 +115,9 @@ def test_the_antimeridian_is_no_barrier():
 
 def test_repeats_gaps_codes_and_row_order():
     table = survey(60)
-    messy = pd.concat([table.assign(v=table["v"] + 1), table.assign(v=table["v"] - 1), survey(2, 1).assign(v=[np.nan, -9999])])
+    messy = pd.concat(
+        [table.assign(v=table["v"] + 1), table.assign(v=table["v"] - 1), survey(2, 1).assign(v=[np.nan, -9999])]
+    )
     at = pd.DataFrame({"x": [100, np.nan], "y": [200, 1]})
     clean, result = (sc.interpolate(nodes, "v", at=at) for nodes in (table, messy.sample(frac=1, random_state=0)))
     assert result.prediction == pytest.approx(clean.prediction, nan_ok=True)
@@ -133,7 +137,11 @@ def test_a_geotiff_holds_each_cell_where_it_belongs(tmp_path):
     result = sc.interpolate(survey(), "v", cell="50 m", crs=27700, k=1)
     result.to_file(tmp_path / "v.tif")
     with rasterio.open(tmp_path / "v.tif") as raster:
-        assert (raster.crs.to_epsg(), raster.res, raster.descriptions) == (27700, (50, 50), ("prediction", "uncertainty"))
+        assert (raster.crs.to_epsg(), raster.res, raster.descriptions) == (
+            27700,
+            (50, 50),
+            ("prediction", "uncertainty"),
+        )
         x, y = np.array([[325, 125], [775, 925]]).T
         assert [cell[0] for cell in raster.sample(zip(x, y, strict=True))] == pytest.approx(smooth(x, y), abs=1)
     with pytest.raises(sc.InputError, match="already exists"):

@@ -49,7 +49,9 @@ def test_pure_noise_has_no_held_out_skill():
 def test_each_site_is_described(result):
     scores, network = anomalies(SERIES, SERIES).corr(), result.graph.to_networkx()
     sites = result.sites
-    assert sites["correlation"].tolist() == pytest.approx([scores.loc[a, b] for a, b in sites[["site", "represented_by"]].values])
+    assert sites["correlation"].tolist() == pytest.approx(
+        [scores.loc[a, b] for a, b in sites[["site", "represented_by"]].values]
+    )
     assert result.worst["correlation"].tolist() == sorted(sites["correlation"])[:10]
     for cluster, kept in result.kept.iterrows():
         members = sites["site"][result.labels == cluster]

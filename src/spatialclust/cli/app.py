@@ -43,7 +43,7 @@ def _root(
 
 
 def _as_command(function: Callable[..., None]) -> Callable[..., None]:
-    """Spread each dataclass among a function's parameters into its options, and run it with progress and plain errors."""
+    """Spread each dataclass among a function's parameters into options, and run it with progress and plain errors."""
     own = inspect.signature(function).parameters
     groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]

@@ -93,7 +93,9 @@ def cluster(
 
     nodes = columns.read(source, **variables.options())
     groups = checks.groups and find_column(nodes.table, checks.groups)
-    result = run.cluster(nodes, count, graph=filters.graph(nodes), method=chosen, bounds=bounds, seed=seed, **vars(measure))
+    result = run.cluster(
+        nodes, count, graph=filters.graph(nodes), method=chosen, bounds=bounds, seed=seed, **vars(measure)
+    )
     result = replace(result, command=typed_command())
     if checks.stability or "stability" in kinds:
         result = result.with_columns(result.stability())
@@ -122,7 +124,7 @@ def show(result: "Clustering", tests: dict[str, Any]) -> None:
         say_table(result.variables.reset_index())
     if "stability" in result.columns:
         unsure, far = (result.columns["stability"] < 0.8).sum(), result.columns["outlier"].sum()
-        say(f"\nNodes that keep their cluster in under 80% of resamples: {unsure:,}. Nodes that fit no cluster: {far:,}.")
+        say(f"\nNodes in their cluster in under 80% of resamples: {unsure:,}. Nodes that fit no cluster: {far:,}.")
     for test in tests.values():
         say(f"\n{test}")
     say("")

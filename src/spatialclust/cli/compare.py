@@ -42,7 +42,9 @@ def compare(
     check_outputs([(output, [".csv"]), (plot, FIGURE_SUFFIXES)], overwrite)
     ks, chosen, bounds = _counts(k), [tuning.method(name) for name in o.names(methods) or []], sizes.bounds()
     nodes = columns.read(source, **variables.options())
-    table = task.compare(nodes, ks, methods=chosen, graph=filters.graph(nodes), bounds=bounds, seed=seed, **vars(measure))
+    table = task.compare(
+        nodes, ks, methods=chosen, graph=filters.graph(nodes), bounds=bounds, seed=seed, **vars(measure)
+    )
     if json:
         say_json({"comparison": table, "notes": table.attrs["notes"]})
     else:
@@ -63,5 +65,7 @@ def _counts(text: str) -> list[int]:
     matches = [re.fullmatch(r"(\d{1,9})(?:\s*(?:-|–|:|\.\.)\s*(\d{1,9}))?", part) for part in o.names(text) or [""]]
     ranges = [range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0) for match in matches]
     if not all(ranges) or sum(map(len, ranges)) > _MOST_KS:
-        raise InputError(f'-k takes up to {_MOST_KS:,} numbers, as a rising range or a list: 2-15 or 4,6,8, not "{text}".')
+        raise InputError(
+            f'-k takes up to {_MOST_KS:,} numbers, as a rising range or a list: 2-15 or 4,6,8, not "{text}".'
+        )
     return [k for each in ranges for k in each]

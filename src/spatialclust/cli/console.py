@@ -56,7 +56,11 @@ def say_json(results: dict[str, Any]) -> None:
     """Print results as strict JSON. A table is a list of its rows, and a number that is not finite is null."""
 
     def plain(value: Any) -> Any:
-        return json.loads(value.to_json(orient="records", double_precision=15)) if hasattr(value, "to_json") else value.tolist()
+        return (
+            json.loads(value.to_json(orient="records", double_precision=15))
+            if hasattr(value, "to_json")
+            else value.tolist()
+        )
 
     print(json.dumps(json.loads(json.dumps(results, default=plain), parse_constant=lambda _: None), indent=2))
 

@@ -28,7 +28,9 @@ def demo(
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f'Cannot make the folder "{folder}": {error.strerror}. Choose another.') from None
-    gauges, output, picture, report = (folder / name for name in ("gauges.csv", "regions.gpkg", "map.png", "report.html"))
+    gauges, output, picture, report = (
+        folder / name for name in ("gauges.csv", "regions.gpkg", "map.png", "report.html")
+    )
     files = Files(output, picture, None, report, overwrite)
     check_outputs([(gauges, [".csv"])], overwrite)
     files.check()

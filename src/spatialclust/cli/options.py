@@ -130,7 +130,9 @@ class Measure:
     scale: Annotated[str | None, option("z, mad, iqr, range, rank or none.  [default: by the metric]", "NAME")] = None
 
 
-METHOD_NAMES = "refined, ward, kmedoids, skater, kmeans, riffle, single, complete, average, weighted, centroid, median or ward.d"
+METHOD_NAMES = (
+    "refined, ward, kmedoids, skater, kmeans, riffle, single, complete, average, weighted, centroid, median or ward.d"
+)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class Job:
     method: Method
     bounds: Bounds | None
     seed: int
+    packed: Ints | None = None
 
     @classmethod
     def of(
@@ -42,7 +43,9 @@ class Job:
         """Check the options, read the data and build the graph."""
         method, seed = as_method(method), whole_number(seed, "seed", 0)
         if method.metric_free and (metric or scale):
-            raise InputError(f"{method.name} uses only the order of values, so metric and scale do not apply. Drop them.")
+            raise InputError(
+                f"{method.name} uses only the order of values, so metric and scale do not apply. Drop them."
+            )
         if not isinstance(bounds, Bounds | None):
             raise InputError(f"bounds must be a Bounds, such as Bounds(min_size=10), not {bounds!r}.")
         nodes, graph = nodes_and_graph(data, graph)
@@ -63,7 +66,7 @@ class Job:
         if len(lost := kept[self.position[kept] < 0]):
             raise InputError(f"{self.nodes.describe(lost[0])} is to be kept, but has no coordinates. Give it some.")
         kept, excluded = (np.sort(self.position[rows[self.position[rows] >= 0]]) for rows in (kept, excluded))
-        return Problem(self.space, adjacency, self.seed, goal, load, kept, excluded)
+        return Problem(self.space, adjacency, self.seed, goal, load, kept, excluded, self.packed)
 
     @cached_property
     def position(self) -> Ints:
@@ -82,9 +85,9 @@ class Job:
 
     def check(self, k: Any) -> int:
         """k as a number, if that many connected clusters can meet the bounds."""
-        k = check_k(k, self.problem, self.describe)
-        self.check_bounds(k)
-        return k
+        count = check_k(k, self.problem, self.describe)
+        self.check_bounds(count)
+        return count
 
     def check_bounds(self, k: int | None) -> None:
         """Refuse bounds that arithmetic rules out."""
@@ -110,11 +113,13 @@ class Job:
         return load
 
 
-def check_k(k: Any, problem: Problem, describe: Callable[[int], str]) -> int:
+def check_k(given: Any, problem: Problem, describe: Callable[[int], str]) -> int:
     """k as a number, if the graph can form that many connected clusters."""
-    k = whole_number(int(k) if isinstance(k, float) and k.is_integer() else k, "k", 1)
+    k = whole_number(int(given) if isinstance(given, float) and given.is_integer() else given, "k", 1)
     if k > len(problem):
-        raise InputError(f"{counted(len(problem), 'node')} cannot form {k:,} clusters. Use k of {len(problem):,} or less.")
+        raise InputError(
+            f"{counted(len(problem), 'node')} cannot form {k:,} clusters. Use k of {len(problem):,} or less."
+        )
     if problem.graph and k < (n_parts := problem.graph.n_parts):
         sizes = np.bincount(problem.graph.parts)
         member = describe(int(np.argmax(problem.graph.parts == sizes.argmin())))

@@ -114,7 +114,7 @@ def cluster_matrix(
         chosen = representatives(problem, method, fit)
     labels = np.full(n, -1)
     labels[order] = fit.labels
-    return MatrixClustering(labels, order[chosen], fit.tree and fit.tree.linkage(np.arange(len(order))))
+    return MatrixClustering(labels, order[chosen], fit.tree.linkage(np.arange(len(order))) if fit.tree else None)
 
 
 def _positions(rows: tuple[Any, ...], order: Ints, option: str) -> Ints:

@@ -42,7 +42,7 @@ def run_notes(job: Job, fit: Fit) -> list[str]:
         if len(isolated := np.flatnonzero(sizes[problem.adjacency.parts] == 1)):
             names = listed([job.describe(node) for node in isolated[:100]], 3)
             notes.append(f"{counted(len(isolated), 'isolated node')}, each a cluster of its own: {names}.")
-    if empty := len(problem) - np.count_nonzero(job.space.informed):
+    if empty := len(problem) - int(job.space.informed.sum()):
         notes.append(f"Placed {counted(empty, 'node')} with no values by the neighbours alone.")
     if fit.dropped is not None and len(fit.dropped):
         names = listed(job.nodes.variables[variable].name for variable in fit.dropped)

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from spatialclust.arrays import Ints
 from spatialclust.clustering.inputs import whole_number
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_notes, run_settings
@@ -61,10 +60,10 @@ class Clustering(Result):
     _job: Job = field(kw_only=True)
 
     @classmethod
-    def of(cls, job: Job, k: Any, *, spare: Ints | None = None, notes: Sequence[str] = ()) -> Self:
+    def of(cls, job: Job, k: Any, *, notes: Sequence[str] = ()) -> Self:
         """Solve a job."""
         k, problem = job.check(k), job.problem
-        fit = solve(problem, job.method, k, spare)
+        fit = solve(problem, job.method, k)
         chosen = representatives(problem, job.method, fit)
         problem.release_matrices()
         return cls(
@@ -74,7 +73,7 @@ class Clustering(Result):
             labels=job.in_row_order(fit.labels, -1),
             representatives=job.order[chosen],
             explained=problem.moments.explained(fit.labels),
-            tree=fit.tree and fit.tree.linkage(np.cumsum(job.graph.located).take(job.order) - 1),
+            tree=fit.tree.linkage(np.cumsum(job.graph.located).take(job.order) - 1) if fit.tree else None,
             settings=run_settings(job, k),
             notes=(*job.nodes.notes, *job.graph.notes, *notes, *run_notes(job, fit)),
             _job=job,
@@ -91,7 +90,7 @@ class Clustering(Result):
 
     def cut(self, k: int) -> Self:
         """The same job at another k. A tree is not built again."""
-        return self.of(self._job, k)
+        return self.of(self._job if self._job.packed is None else replace(self._job, packed=None), k)
 
     def plot(self, kind: str = "map", ax: Axes | None = None) -> Axes:
         """Draw the clusters.
@@ -105,7 +104,7 @@ class Clustering(Result):
         return draw(self.with_columns(self.stability()) if needs_stability else self, kind, ax)
 
     def to_file(self, path: str | Path, overwrite: bool = False) -> tuple[str, ...]:
-        """Write a .gpkg, .parquet, .geojson or .csv file, or an .html report. Returns notes, such as renamed columns."""
+        """Write a .gpkg, .parquet, .geojson or .csv file, or an .html report. Returns notes on what changed."""
         from spatialclust.output.write import write_result
 
         return write_result(self, path, overwrite)

@@ -77,7 +77,9 @@ def _as_many_as_fit(job: Job) -> Clustering:
     job.check_bounds(None)
     packed = most_clusters(job.problem)
     k = int(packed.max()) + 1
-    return Clustering.of(job, k, spare=packed, notes=[f"The most clusters found within the bounds was {k:,}."])
+    return Clustering.of(
+        replace(job, packed=packed), k, notes=[f"The most clusters found within the bounds was {k:,}."]
+    )
 
 
 def _automatic(job: Job) -> Clustering:
@@ -95,7 +97,7 @@ def _automatic(job: Job) -> Clustering:
     if job is not original:
         notes.append(
             f"Left out the values of {counted(len(hidden), 'outlier')}, which would each have been a cluster: "
-            f"{listed(map(job.describe, hidden), 3)}. They are with their neighbours."
+            f"{listed(map(job.describe, hidden.tolist()), 3)}. They are with their neighbours."
         )
     return Clustering.of(job, choice.k, notes=notes)
 

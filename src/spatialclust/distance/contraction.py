@@ -12,7 +12,7 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.kernel import inline, kernel
+from spatialclust.kernel import inline, kernel, unsigned
 from spatialclust.work import blocks, in_parallel
 
 _LANES = 64
@@ -175,7 +175,7 @@ def _scatter(lanes: Floats, rank: Ints, start: int, stop: int, out: Floats) -> N
         for lane in range(stop - start):
             row = out[start + lane, tile : tile + 16]
             for step in range(16):
-                row[step] = lanes[np.uint32(rank[np.uint32(tile + step)]), lane]
+                row[step] = lanes[unsigned(rank[unsigned(tile + step)]), lane]
     for node in range(start, stop):
         for source in range(node, stop):
             out[node, source] = out[source, node] = lanes[rank[node], source - start]

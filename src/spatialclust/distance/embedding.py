@@ -29,7 +29,7 @@ def weighted(values: Floats, weights: Floats, keep: Bools) -> Floats:
 
 
 def indicators(columns: Floats, kinds: Sequence[str], weights: Floats) -> Floats:
-    """Gower's mix: indicators for a category, and a number stretched to keep the share that Gower's distance gives it."""
+    """Gower's mix: indicators for a category, and a number stretched to keep its share of Gower's distance."""
     parts = [np.zeros((columns.shape[1], 1))] if not varying(columns).any() else []
     for column, kind, weight, varies in zip(columns, kinds, weights, varying(columns), strict=True):
         if varies and kind == "category":
@@ -85,4 +85,6 @@ def approximation(metric: str, embedded: Floats) -> str | None:
     """A note, if sums of squares under this metric are not exact."""
     if metric in ("euclidean", "correlation", "gower", "matching"):
         return None
-    return f"Variance is measured on {embedded.shape[1]} axes that approximate the {metric} distances (classical scaling)."
+    return (
+        f"Variance is measured on {embedded.shape[1]} axes that approximate the {metric} distances (classical scaling)."
+    )

@@ -26,7 +26,9 @@ def checked_matrix(matrix: ArrayLike) -> tuple[Floats, bool]:
             f"The matrix has a non-zero diagonal: {distances[rows[0], rows[0]]:g} in row {rows[0]}. "
             "It must hold dissimilarities; for similarities s, use 1 - s."
         )
-    in_parallel("Checking the matrix", lambda block: _check_symmetry(distances, *block, tolerance), blocks(len(distances), 256))
+    in_parallel(
+        "Checking the matrix", lambda block: _check_symmetry(distances, *block, tolerance), blocks(len(distances), 256)
+    )
     if distances.diagonal().any():
         distances = distances.copy()
         np.fill_diagonal(distances, 0.0)
@@ -35,7 +37,7 @@ def checked_matrix(matrix: ArrayLike) -> tuple[Floats, bool]:
 
 def _square(matrix: ArrayLike) -> Floats:
     try:
-        distances = np.require(np.asarray(matrix), np.float64, "CW")
+        distances = np.require(np.asarray(matrix), np.float64, ["C", "W"])
     except (TypeError, ValueError):
         raise InputError("The matrix must be a dense array of numbers.") from None
     if distances.ndim == 1 and len(distances) and isqrt(8 * len(distances) + 1) ** 2 == 8 * len(distances) + 1:

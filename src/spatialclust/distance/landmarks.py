@@ -23,7 +23,7 @@ class Landmarks:
 
     @classmethod
     def around(cls, adjacency: Adjacency, costs: Floats, nodes: Ints) -> Landmarks:
-        """The graph-Voronoi cells of these nodes. An edge between cells costs the cheapest path through their border."""
+        """The graph-Voronoi cells of these nodes. An edge between two costs the cheapest path across their border."""
         cells, distance = grow_from(adjacency, costs, nodes)
         coarse, _ = adjacency.contracted(cells)
         crossing = adjacency.crossing(cells)

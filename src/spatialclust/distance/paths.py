@@ -7,7 +7,7 @@ from spatialclust.distance.contraction import fill_all_pairs
 from spatialclust.distance.memory import new_matrix
 from spatialclust.errors import InputError
 from spatialclust.graph.adjacency import Adjacency, Arcs
-from spatialclust.kernel import kernel, pop, push
+from spatialclust.kernel import kernel, pop, push, signed
 from spatialclust.work import blocks, in_parallel
 
 
@@ -58,7 +58,7 @@ def longest_finite(distances: Floats) -> float:
     return float(longest if longest < np.inf else distances.max(where=distances < np.inf, initial=0.0))
 
 
-def grow(adjacency: Adjacency, costs: Floats, owner: Ints) -> tuple[Ints, Floats]:
+def _grow(adjacency: Adjacency, costs: Floats, owner: Ints) -> tuple[Ints, Floats]:
     """Give each node whose owner is -1 to the nearest owned node, by one Dijkstra. Returns owners and distances.
 
     A node takes its owner from a neighbour, so ties cannot cut it off.
@@ -76,22 +76,31 @@ def grow_from(adjacency: Adjacency, costs: Floats, seeds: Ints) -> tuple[Ints, F
     """Each node's nearest seed, as a position in `seeds`, and its distance."""
     owner = np.full(adjacency.n, -1, dtype=np.int32)
     owner[seeds] = np.arange(len(seeds))
-    return grow(adjacency, costs, owner)
+    return _grow(adjacency, costs, owner)
+
+
+def regrow(adjacency: Adjacency, costs: Floats, labels: Ints, anchors: Ints) -> Ints:
+    """Connected clusters: each keeps the piece that holds its anchor, and other pieces go to the nearest of those."""
+    pieces = adjacency.within(labels).parts
+    stray = pieces != pieces[anchors][labels]
+    return _grow(adjacency, costs, np.where(stray, -1, labels))[0] if stray.any() else labels
 
 
 @kernel
 def _dijkstra(arcs: Arcs, costs: Floats, owner: Ints, distance: Floats, keys: Floats, items: Ints) -> None:
     size = 0
     for node in range(len(owner)):
-        if owner[node] >= 0:
-            keys[size], items[size] = 0.0, node
-            size += 1
+        for arc in range(arcs.starts[node], arcs.starts[node + 1] if owner[node] >= 0 else 0):
+            if owner[arcs.heads[arc]] < 0:
+                keys[size], items[size] = 0.0, node
+                size += 1
+                break
     while size:
         reach, node = keys[0], items[0]
         size = pop(keys, items, size)
         if reach == distance[node]:
             for arc in range(arcs.starts[node], arcs.starts[node + 1]):
-                head, further = np.int64(arcs.heads[arc]), reach + costs[arcs.edge[arc]]
+                head, further = signed(arcs.heads[arc]), reach + costs[arcs.edge[arc]]
                 if further < distance[head]:
                     distance[head], owner[head] = further, owner[node]
                     size = push(keys, items, size, further, head)

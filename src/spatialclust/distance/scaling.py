@@ -8,7 +8,7 @@ import pandas as pd
 from spatialclust.arrays import Floats
 
 
-def _about_median(column: Floats, spread: float) -> Floats:
+def _about_median(column: Floats, spread: float | np.floating) -> Floats:
     """Where most values are equal, a robust spread is zero. The mean deviation then takes its place."""
     centred = column - np.median(column)
     return np.asarray(centred / (spread or np.abs(centred).mean()))

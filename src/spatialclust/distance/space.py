@@ -47,7 +47,7 @@ class Dissimilarity(ABC):
     @property
     def n_variables(self) -> int:
         """How many variables vary."""
-        return self.embedding.shape[1]
+        return int(self.embedding.shape[1])
 
 
 @dataclass(frozen=True, eq=False)

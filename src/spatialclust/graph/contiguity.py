@@ -61,7 +61,7 @@ def _polygons(nodes: Nodes) -> Any:
     other = nodes.located & (shapely.get_dimensions(shapes) != 2)
     if other.any() or not nodes.located.any():
         raise InputError(
-            f"Contiguity needs polygons, but there is none in {counted(int(other.sum()) or len(nodes), 'row')}, such as "
-            f"{nodes.describe(int(other.argmax()))}. Use the Delaunay graph for points."
+            f"Contiguity needs polygons, but there is none in {counted(int(other.sum()) or len(nodes), 'row')}, "
+            f"such as {nodes.describe(int(other.argmax()))}. Use the Delaunay graph for points."
         )
     return shapes

@@ -83,7 +83,9 @@ def _load(source: Any) -> tuple[Any, CRS | None]:
         return np.array(source.geometry.array), source.crs
     shapes = np.array(source if isinstance(source, list | tuple | np.ndarray) else [source], dtype=object).ravel()
     if not shapely.is_valid_input(shapes).all():
-        raise InputError(f"A {type(source).__name__} is no geometry. Give a path, a GeoDataFrame or a shapely geometry.")
+        raise InputError(
+            f"A {type(source).__name__} is no geometry. Give a path, a GeoDataFrame or a shapely geometry."
+        )
     return shapes, None
 
 
@@ -179,7 +181,9 @@ def _clip(parts: Shapes, window: Box) -> Shapes:
     near = (east > window[0]) & (north > window[1]) & (west < window[2]) & (south < window[3])
     inside = (west >= window[0]) & (south >= window[1]) & (east <= window[2]) & (north <= window[3])
     cut = simple_parts(shapely.intersection(_repair(parts[near & ~inside]), shapely.box(*window)))
-    return np.concatenate([parts[inside], cut[shapely.get_dimensions(cut) >= shapely.get_dimensions(parts).min(initial=2)]])
+    return np.concatenate(
+        [parts[inside], cut[shapely.get_dimensions(cut) >= shapely.get_dimensions(parts).min(initial=2)]]
+    )
 
 
 def _repair(parts: Shapes) -> Shapes:

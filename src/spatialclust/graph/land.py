@@ -201,7 +201,10 @@ def _whole_lands(parts: Shapes, surface: _Surface) -> Ints:
     if surface.west is None:
         return np.arange(len(parts))
     bounds = shapely.bounds(parts)
-    left, right = np.flatnonzero(bounds[:, 0] < surface.west + 1e-4), np.flatnonzero(bounds[:, 2] > surface.west + 359.9999)
+    left, right = (
+        np.flatnonzero(bounds[:, 0] < surface.west + 1e-4),
+        np.flatnonzero(bounds[:, 2] > surface.west + 359.9999),
+    )
     moved = shapely.transform(parts[left], lambda xy: np.add(xy, [360 - 2e-4, 0]))
     i, j = shapely.STRtree(parts[right]).query(moved, "intersects")
     return find_parts(len(parts), np.column_stack([left[i], right[j]])) if len(i) else np.arange(len(parts))

@@ -83,7 +83,7 @@ def triangulate(points: Floats) -> tuple[Ints, Ints]:
     mesh = pythoncdt.Triangulation(
         pythoncdt.VertexInsertionOrder.AUTO, pythoncdt.IntersectingConstraintEdges.NOT_ALLOWED, 0.0
     )
-    mesh.insert_vertices(np.ascontiguousarray(points))
+    mesh.insert_vertices(np.ascontiguousarray(points))  # type: ignore[call-overload]
     mesh.erase_super_triangle()
     triangles = mesh.triangles_array(copy=False)
     return triangles["vertices"].astype(np.int32), triangles["neighbors"].astype(np.int32)  # "none" wraps to -1

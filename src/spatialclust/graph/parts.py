@@ -14,7 +14,7 @@ def join(n_nodes: int, edges: Ints) -> tuple[Ints, Bools]:
     """
     parent = np.arange(n_nodes, dtype=np.int32)
     joined = np.zeros(len(edges), dtype=np.bool_)
-    _join(np.require(edges, np.int32, "CW"), parent, joined)
+    _join(np.require(edges, np.int32, ["C", "W"]), parent, joined)
     return parent, joined
 
 

@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.errors import InputError, counted
 from spatialclust.methods.moves import Goal
 
@@ -41,7 +41,9 @@ class Bounds:
             if size is not None and not (isinstance(size, Real) and size >= 0):
                 raise InputError(f"{name} must be a number, 0 or more, not {size!r}.")
         if self.by is not None and self.min_size is None and self.max_size is None:
-            raise InputError(f'Sizes are to be measured by "{self.by}", but there is no bound. Give min_size or max_size.')
+            raise InputError(
+                f'Sizes are to be measured by "{self.by}", but there is no bound. Give min_size or max_size.'
+            )
         if self.min_size is not None and self.max_size is not None and self.min_size > self.max_size:
             raise InputError(f"min_size, {self.min_size:,.10g}, is above max_size, {self.max_size:,.10g}. Swap them.")
 
@@ -57,10 +59,10 @@ class Bounds:
 
 def counts_allowed(goal: Goal, load: Floats, parts: Ints) -> tuple[Ints, Ints]:
     """The fewest and the most clusters that each part of the graph could hold."""
-    fewest = np.maximum(np.ceil(np.bincount(parts, load) / (goal.high or 1.0)), 1)
+    fewest = np.maximum(np.ceil(totals(parts, load) / (goal.high or 1.0)), 1)
     most = np.bincount(parts).astype(np.float64)
     if goal.low > 0:  # a node's load beyond the bound helps no other cluster
-        most = np.minimum(most, np.floor(np.bincount(parts, np.minimum(load, goal.low)) / goal.low + _ROUNDING))
+        most = np.minimum(most, np.floor(totals(parts, np.minimum(load, goal.low)) / goal.low + _ROUNDING))
     return fewest.astype(np.int64), most.astype(np.int64)
 
 

@@ -8,11 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.arrays import Bools, Floats, Ints, totals
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.kernel import kernel
 from spatialclust.work import blocks
+
+_SAMPLED = 400_000  # cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ class Moments:
     def within(self, labels: Ints) -> Floats:
         """Each cluster's sum of squares about its own mean."""
         between = self.grouped(labels, int(labels.max()) + 1).squares
-        return np.asarray(np.maximum(np.bincount(labels, self.squares) - between, 0.0))
+        return np.asarray(np.maximum(totals(labels, self.squares) - between, 0.0))
 
     def explained(self, labels: Ints) -> float:
         """The share of the sum of squares that lies between clusters; 0 if there is none at all."""
@@ -69,12 +71,19 @@ class Moments:
             squared = np.where(self.counts > 0, squared, usual.take(labels, axis=0))
         return np.asarray(np.einsum("ij->i", squared))
 
+    def products(self, edges: Ints) -> Floats:
+        """The inner product of the two ends' values, for an even sample of the edges."""
+        a, b = edges[:: 1 + len(edges) * self.means.shape[1] // _SAMPLED].T
+        return np.asarray(np.einsum("ij,ij->i", self.means[a], self.means[b]))
+
     def nearest(self, centres: Floats) -> Ints:
         """Each node's nearest centre, on the axes that it has."""
         squared = centres**2 if self.counts.shape[1] > 1 else (centres**2).sum(axis=1, keepdims=True)
         rows = (slice(*block) for block in blocks(len(self.means), 2**18 // len(centres)))
         with steady_blas():
-            return np.concatenate([(self.counts[r] @ squared.T - self.means[r] @ (2 * centres.T)).argmin(1) for r in rows])
+            return np.concatenate(
+                [(self.counts[r] @ squared.T - self.means[r] @ (2 * centres.T)).argmin(1) for r in rows]
+            )
 
     @cached_property
     def weights(self) -> Floats:
@@ -122,7 +131,7 @@ class Cells:
         """Connected groups of cells, as the cells of a coarser graph."""
         adjacency, border = self.adjacency.contracted(groups, self.border)
         moments = self.moments.grouped(groups, adjacency.n)
-        return Cells(adjacency, border, moments, np.bincount(groups, self.load), np.bincount(groups, self.pinned) > 0)
+        return Cells(adjacency, border, moments, totals(groups, self.load), totals(groups, self.pinned) > 0)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.distance.landmarks import best_of_each
-from spatialclust.distance.paths import grow, grow_from, longest_finite
+from spatialclust.distance.paths import grow_from, longest_finite, regrow
 from spatialclust.distance.space import GivenMatrix
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.adjacency import Adjacency
@@ -124,7 +124,9 @@ def _check_feasible(problem: Problem, parts: Ints, k: int) -> None:
         )
     if len(problem) - len(problem.excluded) < k:
         left = counted(len(problem) - len(problem.excluded), "node")
-        raise InputError(f"After exclude, {left} could be medoids, too few for {k} clusters. Exclude fewer, or lower k.")
+        raise InputError(
+            f"After exclude, {left} could be medoids, too few for {k} clusters. Exclude fewer, or lower k."
+        )
 
 
 def _find_medoids(problem: Problem, matrix: Pairwise, nodes: Ints, parts: Ints, k: int) -> Ints:
@@ -149,8 +151,7 @@ def _connect(problem: Problem, matrix: Pairwise, nodes: Ints, medoids: Ints) -> 
     cells, costs = (problem.cells.grouped(marks.cells), marks.costs) if marks else (problem.cells, problem.costs)
     labels = matrix.distances[medoids].argmin(axis=0)
     labels[medoids] = np.arange(len(medoids))
-    pieces = cells.adjacency.within(labels).parts
-    labels, _ = grow(cells.adjacency, costs, np.where(pieces == pieces[medoids][labels], labels, -1))
+    labels = regrow(cells.adjacency, costs, labels, medoids)
 
     def total(labels: Ints, medoids: Ints) -> float:
         return float(np.sum(matrix.distances[medoids[labels], np.arange(len(labels))] * matrix.weights))

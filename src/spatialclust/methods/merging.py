@@ -10,7 +10,7 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.kernel import find, inline, kernel, pop, push, replace_top
+from spatialclust.kernel import find, inline, kernel, pop, push, replace_top, signed
 from spatialclust.methods.cells import Moments
 from spatialclust.methods.tree import Tree
 from spatialclust.work import blocks, steps
@@ -86,7 +86,7 @@ def _repacked(lists: _Lists, alive: Bools | None) -> _Lists:
     if alive is not None:
         lengths = (span[:, 1] - span[:, 0]) * alive
         stops = np.cumsum(lengths)
-        kept = np.repeat(span[:, 1] - stops, lengths) + np.arange(stops[-1])  # type: ignore[assignment]
+        kept = np.repeat(span[:, 1] - stops, lengths) + np.arange(stops[-1])
         span = np.column_stack([stops - lengths, stops])
     used = int(span.max())
     heads, costs = np.empty(3 * used + len(span), np.int32), np.empty(3 * used + len(span))
@@ -106,7 +106,7 @@ def _stored(rule: int, c: _Clusters, a: int, b: int) -> float:
     if c.born[a] < n:
         if rule <= MEDIAN:
             distance *= distance
-        if (rule == WARD or rule == WARD_D) and c.weight[a] * c.weight[b] > 1:  # noqa: SIM109
+        if (rule == WARD or rule == WARD_D) and c.weight[a] * c.weight[b] > 1:
             distance *= 2 * c.weight[a] * c.weight[b] / (c.weight[a] + c.weight[b])
     return distance
 
@@ -142,11 +142,11 @@ def _cost(rule: int, c: _Clusters, a: int, b: int, unknown: float) -> float:
 def _lance_williams(rule: int, to_a: float, to_b: float, apart: float, a: float, b: float, other: float) -> float:
     if a == 0 or b == 0:
         return to_a if b == 0 else to_b
-    if rule == WARD or rule == WARD_D:  # noqa: SIM109
+    if rule == WARD or rule == WARD_D:
         return ((a + other) * to_a + (b + other) * to_b - other * apart) / (a + b + other)
-    if rule == SINGLE or rule == COMPLETE:  # noqa: SIM109
+    if rule == SINGLE or rule == COMPLETE:
         return min(to_a, to_b) if rule == SINGLE else max(to_a, to_b)
-    share = 0.5 if rule == MEDIAN or rule == WEIGHTED else b / (a + b)  # noqa: SIM109
+    share = 0.5 if rule == MEDIAN or rule == WEIGHTED else b / (a + b)
     return (1 - share) * to_a + share * to_b - (share * (1 - share) * apart if rule <= MEDIAN else 0.0)
 
 
@@ -165,7 +165,7 @@ def _absorb(rule: int, c: _Clusters, a: int, b: int, step: int) -> None:
     else:
         apart = _stored(rule, c, a, b)
         for slot in range(n - step):
-            other = np.int64(c.alive[slot])
+            other = signed(c.alive[slot])
             to_a, to_b = _stored(rule, c, a, other), _stored(rule, c, b, other)
             c.distances[a, other] = _lance_williams(rule, to_a, to_b, apart, c.weight[a], c.weight[b], c.weight[other])
     c.parent[b], c.born[a], c.born[b] = a, n + step, _DEAD
@@ -213,7 +213,7 @@ def _merge(
 
         least, b = np.inf, -1
         for slot in range(span[a, 0] if touching else 0, span[a, 1] if touching else n - max(step, 0)):
-            other = np.int64(lists.heads[slot] if touching else c.alive[slot])
+            other = signed(lists.heads[slot] if touching else c.alive[slot])
             if c.born[other] < c.born[a]:
                 if entering or newborn or not touching:
                     cost = _cost(rule, c, a, other, unknown)
@@ -224,7 +224,7 @@ def _merge(
                 if cost < least:
                     least, b = cost, other
 
-        item = (np.int64(c.born[a]) << 32) | a
+        item = (signed(c.born[a]) << 32) | a
         if entering:
             size = push(keys, items, size, least, item) if b >= 0 else size
             step += 1

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.arrays import Bools, Floats, Ints, totals
 from spatialclust.graph.adjacency import Arcs
-from spatialclust.kernel import inline, kernel, uniform
+from spatialclust.kernel import inline, kernel, signed, uniform, unsigned
 from spatialclust.methods.cells import Cells
 from spatialclust.work import blocks, steps
 
 _SEARCH = 150  # arcs that may be looked at to show that a cluster stays connected
+_RING = 30  # neighbours that fit in a bit mask
 
 
 class Goal(NamedTuple):
@@ -73,6 +74,19 @@ class _Clusters(NamedTuple):
     table: Floats
 
 
+class _Work(NamedTuple):
+    """Which cells may be on a border, and scratch space. `state` holds the random generator and the searches' clock.
+
+    `ring[arc]` has a bit for each of the tail's arcs that leads to the same head or to a neighbour of it.
+    """
+
+    awake: Bools
+    marks: Ints
+    queue: Ints
+    ring: Ints
+    state: Ints
+
+
 def anneal(
     cells: Cells, labels: Ints, goal: Goal, schedule: Schedule, rng: np.random.Generator, table: Floats | None = None
 ) -> Ints:
@@ -80,15 +94,23 @@ def anneal(
     labels = labels.astype(np.int32)
     own, n = cells.moments, len(cells)
     pooled = own.grouped(labels, int(labels.max()) + 1)
-    loads, weights = np.bincount(labels, cells.load), np.bincount(labels, own.weights)
+    loads, weights = totals(labels, cells.load), totals(labels, own.weights)
     parts = _Cells(cells.border, own.means, own.counts, cells.load, own.weights, cells.pinned)
-    clusters = _Clusters(labels, pooled.means, pooled.counts, loads, weights, np.empty((0, 0)) if table is None else table)
-    scratch, awake = np.zeros((2, n), dtype=np.int64), np.ones(n, dtype=np.bool_)
-    state = np.array([rng.integers(2**62), 0])
+    clusters = _Clusters(
+        labels, pooled.means, pooled.counts, loads, weights, np.empty((0, 0)) if table is None else table
+    )
+    arcs, state = cells.adjacency.arcs, np.array([rng.integers(2**62), 0])
+    work = _Work(
+        np.ones(n, np.bool_),
+        np.zeros(n, np.int64),
+        np.empty(n + 1, np.int64),
+        np.zeros(len(arcs.heads), np.int32),
+        state,
+    )
     goal = Goal(*map(float, goal))
     for block in steps("Moving borders", blocks(len(schedule.temperatures), 2**25 // (n * (8 + own.means.shape[1])))):
         temperatures, pressures = schedule.temperatures[slice(*block)], schedule.pressures[slice(*block)]
-        if _sweeps(cells.adjacency.arcs, parts, clusters, goal, temperatures, pressures, awake, scratch, state):
+        if _sweeps(arcs, parts, clusters, goal, temperatures, pressures, work):
             break
     return labels
 
@@ -134,10 +156,34 @@ def _shift(cells: _Cells, c: _Clusters, cell: int, cluster: int, sign: float) ->
 
 
 @inline
-def _can_leave(arcs: Arcs, labels: Ints, cell: int, marks: Ints, queue: Ints, clock: int) -> bool:
+def _is_one_run(arcs: Arcs, work: _Work, cell: int, chosen: int) -> bool:
+    """Whether some of a cell's neighbours, given as bits, are connected among themselves."""
+    starts, heads, _ = arcs
+    first, degree = starts[cell], starts[cell + 1] - starts[cell]
+    if work.ring[first] == 0:
+        for slot in range(degree):
+            work.marks[heads[first + slot]] = -1 << slot
+        for slot in range(degree):
+            head, bits = heads[first + slot], 1 << slot
+            for arc in range(starts[head], min(starts[head + 1], starts[head] + _SEARCH)):
+                bits |= -min(work.marks[heads[arc]], 0)
+            work.ring[first + slot] = bits
+        for slot in range(degree):
+            work.marks[heads[first + slot]] = 0
+    reached, before = chosen & -chosen, 0
+    while reached != before and reached != chosen:
+        before = reached
+        for slot in range(degree):
+            reached |= work.ring[first + slot] & chosen & -((reached >> slot) & 1)
+    return reached == chosen
+
+
+@inline
+def _finds_a_way_round(arcs: Arcs, labels: Ints, work: _Work, cell: int) -> bool:
     """Whether a bounded search from one of the cell's fellow neighbours finds the others without it."""
     starts, heads, _ = arcs
-    wanted = 0
+    work.state[1] += 2
+    wanted, marks, queue, clock = 0, work.marks, work.queue, work.state[1]
     for arc in range(starts[cell], starts[cell + 1]):
         if labels[heads[arc]] == labels[cell]:
             marks[heads[arc]], queue[0] = clock - 1, heads[arc]
@@ -151,21 +197,32 @@ def _can_leave(arcs: Arcs, labels: Ints, cell: int, marks: Ints, queue: Ints, cl
         budget -= last - starts[node]
         for arc in range(starts[node], last):
             head = heads[arc]
-            if marks[head] != clock and labels[head] == labels[cell]:
-                wanted -= marks[head] == clock - 1
-                marks[head], queue[size] = clock, head
-                size += 1
+            fresh = (marks[head] != clock) & (labels[head] == labels[cell])
+            wanted -= marks[head] == clock - 1
+            marks[head], queue[size] = clock, head
+            size += fresh
     return wanted == 1
+
+
+@inline
+def _can_leave(arcs: Arcs, labels: Ints, work: _Work, cell: int, fellows: int, warm: bool) -> bool:
+    """Whether the cell's cluster is sure to stay connected without it. `fellows` are its neighbours there, as bits."""
+    degree = arcs.starts[cell + 1] - arcs.starts[cell]
+    for attempt in range(1 + warm if degree <= _RING else 0):
+        # Among triangles, a way round must circle a whole other cluster. That is rare, so warm sweeps seldom look.
+        chosen = (1 << degree) - 1 if attempt else fellows
+        if _is_one_run(arcs, work, cell, chosen) and (not attempt or uniform(work.state) > 0.1):
+            return not attempt
+    return _finds_a_way_round(arcs, labels, work, cell)
 
 
 @kernel
 def _sweeps(
-    arcs: Arcs, cells: _Cells, c: _Clusters, goal: Goal, temperatures: Floats, pressures: Floats, awake: Bools,
-    scratch: Ints, state: Ints,
-) -> bool:  # fmt: skip
-    """True when there is no more to do. `state` holds the random generator and the searches' clock."""
+    arcs: Arcs, cells: _Cells, c: _Clusters, goal: Goal, temperatures: Floats, pressures: Floats, work: _Work
+) -> bool:
+    """True when there is no more to do."""
     starts, heads, edge = arcs
-    labels, bounded = c.labels, goal.low > -np.inf or goal.high < np.inf
+    labels, awake, bounded = c.labels, work.awake, goal.low > -np.inf or goal.high < np.inf
     for sweep in range(len(temperatures)):
         temperature, moves, broken = temperatures[sweep], 0, 0
         for cluster in range(len(c.load) if bounded else 0):
@@ -175,27 +232,28 @@ def _sweeps(
                 continue
             if goal.fit == 0 and broken == 0:
                 return True
-            old, first, degree = np.int64(labels[cell]), starts[cell], starts[cell + 1] - starts[cell]
-            kept, foreign = 0.0, 0
-            for arc in range(first, first + degree):
-                same = labels[heads[arc]] == old
-                kept += cells.border[edge[arc]] * same
-                scratch[1, foreign] = labels[heads[arc]]
-                foreign += not same
+            old, first, stop = unsigned(labels[cell]), unsigned(starts[cell]), unsigned(starts[cell + 1])
+            foreign, fellows = unsigned(0), 0
+            for arc in range(first, stop):
+                label = unsigned(labels[unsigned(heads[arc])])
+                fellows |= signed(label == old) << (signed(arc - first) & 31)
+                work.queue[foreign] = label
+                foreign = unsigned(foreign + (label != old))
             awake[cell] = foreign > 0 and not cells.pinned[cell]
-            if not awake[cell] or kept == 0 or c.weight[old] == cells.weight[cell] > 0:
+            if not awake[cell] or fellows == 0 or c.weight[old] == cells.weight[cell] > 0:
                 continue
 
             # Warm sweeps try one neighbouring cluster. Cold ones try them all, so that they end at a true minimum.
             new, least, tried = old, np.inf, old
-            pick = int(uniform(state) * foreign) if temperature > 0 else 0
+            pick = int(uniform(work.state) * foreign) if temperature > 0 else 0
             for slot in range(pick, pick + 1 if temperature > 0 else min(foreign, 32)):
-                if scratch[1, slot] == tried:
+                if work.queue[slot] == tried:
                     continue
-                tried, joined = scratch[1, slot], 0.0
-                for arc in range(first, first + degree):
-                    joined += cells.border[edge[arc]] * (labels[heads[arc]] == tried)
-                change = goal.toll * (kept - joined)
+                tried, cut = unsigned(work.queue[slot]), 0.0
+                for arc in range(first, stop):
+                    label = unsigned(labels[unsigned(heads[arc])])
+                    cut += cells.border[unsigned(edge[arc])] * (signed(label == old) - signed(label == tried))
+                change = goal.toll * cut
                 if goal.fit:
                     change += goal.fit * _fit_change(cells, c, cell, old, tried)
                 if bounded:
@@ -204,19 +262,17 @@ def _sweeps(
                     change += pressures[sweep] * (giving + taking if abs(giving + taking) > 1e-10 else 0.0)
                 if change < least:
                     new, least = tried, change
-            if least >= 0 and (least >= 10 * temperature or least >= -temperature * np.log(uniform(state))):
-                continue
-
-            state[1] += 2
-            if _can_leave(arcs, labels, cell, scratch[0], scratch[1], state[1]):
+            # (1 - x/16)^16 is as good as exp(-x) here, and takes four multiplications.
+            chance = max(1 - least / (16 * temperature), 0.0) ** 16 if temperature > 0 else 1.0 * (least < 0)
+            if uniform(work.state) < chance and _can_leave(arcs, labels, work, cell, fellows, temperature > 0):
                 for cluster, sign in ((old, -1.0), (new, 1.0)):
-                    broken -= _breach(goal, c.load[cluster]) > 0
+                    broken -= bounded and _breach(goal, c.load[cluster]) > 0
                     _shift(cells, c, cell, cluster, sign)
-                    broken += _breach(goal, c.load[cluster]) > 0
+                    broken += bounded and _breach(goal, c.load[cluster]) > 0
                 labels[cell] = new
                 moves += 1
-                for arc in range(first, first + degree):
-                    awake[heads[arc]] = True
+                for arc in range(first, stop):
+                    awake[unsigned(heads[arc])] = True
         if temperature == 0 and moves == 0:
             return True
     return False

@@ -32,7 +32,7 @@ def as_method(method: str | Method, **options: Any) -> Method:
     given = {option: value for option, value in options.items() if value is not None}
     for option in given:
         takers = [name for name, each in METHODS.items() if option in {field.name for field in fields(each)}]
-        if method.name not in takers:  # type: ignore[union-attr]
+        if method.name not in takers:
             flag = "--" + option.replace("_", "-")
-            raise InputError(f"{flag} does not apply to {method.name}. Use --method {' or '.join(takers[:2])}.")  # type: ignore[union-attr]
-    return replace(method, **given)  # type: ignore[type-var,return-value]
+            raise InputError(f"{flag} does not apply to {method.name}. Use --method {' or '.join(takers[:2])}.")
+    return replace(method, **given)  # type: ignore[type-var]

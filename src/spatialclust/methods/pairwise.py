@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialclust.arrays import Floats
+from spatialclust.arrays import Floats, totals
 from spatialclust.distance.landmarks import Landmarks, spread_evenly
 from spatialclust.distance.paths import all_paths, cap_unreached, check_max_hops
 from spatialclust.distance.space import GivenMatrix
@@ -70,7 +70,7 @@ def measure(problem: Problem, distance: str, max_hops: int | None, n_landmarks: 
         )
     nodes = np.union1d(spread_evenly(problem.adjacency, n_landmarks, problem.eligible), problem.kept)
     marks = Landmarks.around(problem.adjacency, problem.costs, nodes)
-    weights = np.bincount(marks.cells, space.informed)
+    weights = totals(marks.cells, space.informed)
     if distance == "path":
         return Pairwise(all_paths(marks.adjacency, marks.costs), weights, marks)
     typical = problem.most_central(marks.cells, problem.moments.remoteness(marks.cells))

@@ -27,6 +27,7 @@ class Problem:
     """Nodes in their sorted order, with their graph. Without a graph, any two nodes may share a cluster.
 
     `bounds` limits each cluster's sum of `load`. `kept` nodes must be representatives, and `excluded` ones may not.
+    `packed` are clusters that are known to meet the bounds, when k is as large as those allow.
     """
 
     space: Dissimilarity
@@ -36,6 +37,7 @@ class Problem:
     load: Floats | None = None
     kept: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     excluded: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    packed: Ints | None = None
     built: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from spatialclust.arrays import Ints
-from spatialclust.distance.landmarks import best_of_each
 from spatialclust.graph.parts import find_parts
 from spatialclust.methods.cells import Cells
 from spatialclust.methods.merging import ward_tree
 from spatialclust.methods.tree import Tree
 
 _SHRINK = 5
-_TOP = 2_000
-_PER_CLUSTER = 12
+TOP_CELLS = 3_000
+_PER_CLUSTER = 18
 
 
-def top_size(k: int) -> int:
+def _top_size(k: int) -> int:
     """The most cells that a search for k clusters works on."""
-    return max(_TOP, _PER_CLUSTER * k)
+    return max(TOP_CELLS, _PER_CLUSTER * k)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +33,10 @@ class Pyramid:
     @classmethod
     def of(cls, cells: Cells, tree: Tree, k: int) -> Pyramid:
         """Levels that are cuts of a tree."""
-        levels, groups, of_node = [cells], [], np.arange(len(cells))
-        while len(levels[-1]) > 1.5 * top_size(k):
-            size = max(len(levels[-1]) // _SHRINK, top_size(k))
+        groups: list[Ints] = []
+        levels, of_node = [cells], np.arange(len(cells))
+        while len(levels[-1]) > _top_size(k):
+            size = max(len(levels[-1]) // _SHRINK, 2 * _top_size(k) // 3)
             merges = tree.pairs[len(cells) - len(levels[-1]) : len(cells) - size]
             groups.append(find_parts(len(levels[-1]), of_node.take(merges)))
             levels.append(levels[-1].grouped(groups[-1]))
@@ -47,9 +47,9 @@ class Pyramid:
     def within(cls, cells: Cells, labels: Ints) -> Pyramid:
         """Levels whose cells each lie inside one cluster."""
         k = int(labels.max()) + 1
-        if len(cells) <= 1.5 * top_size(k):
+        if len(cells) <= _top_size(k):
             return cls([cells], [])
-        return cls.of(cells, ward_tree(cells.adjacency.within(labels), cells.moments, top_size(k)), k)
+        return cls.of(cells, ward_tree(cells.adjacency.within(labels), cells.moments, 2 * _top_size(k) // 3), k)
 
     @property
     def top(self) -> Cells:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spatialclust.arrays import Ints
+from spatialclust.arrays import Ints, totals
 from spatialclust.distance.paths import grow_from
 from spatialclust.errors import InputError
 from spatialclust.methods.bounds import counts_allowed, range_in_words
@@ -17,16 +17,16 @@ _ROUNDS = 40
 _RESTARTS = 10
 
 
-def repair(problem: Problem, labels: Ints, spare: Ints | None = None) -> Ints:
-    """As many clusters, near these, that meet the bounds. `spare` is a last resort that is known to meet them."""
+def repair(problem: Problem, labels: Ints) -> Ints:
+    """As many clusters, near these, that meet the bounds."""
     search = search_on(problem, problem.cells, problem.bounds, np.random.default_rng(problem.seed))
     best, k = search.score(labels), int(labels.max()) + 1
     if best.breach == 0:
         return labels
     # Clusters far from the bounds can lock each other in, so later attempts start from even ones.
     for attempt in steps("Meeting the bounds", range(max(2, min(_RESTARTS, 100_000 // len(labels))))):
-        if attempt and spare is not None:
-            return search.anneal(spare, 30, hard=True)
+        if attempt and problem.packed is not None:
+            return search.anneal(problem.packed, 30, hard=True)
         start = search.merge(search.split(_even_clusters(search, k), k), k) if attempt else labels
         pyramid = Pyramid.within(problem.cells, start)
 
@@ -37,7 +37,7 @@ def repair(problem: Problem, labels: Ints, spare: Ints | None = None) -> Ints:
             best = min(best, search.score(pyramid.lower(mend_level(pyramid.top, pyramid.lift(start)), mend_level)))
         if best.breach == 0:
             return best.labels
-    sizes = np.bincount(best.labels, problem.cells.load)
+    sizes = totals(best.labels, problem.cells.load)
     raise InputError(
         f"The search found no {k:,} connected clusters {range_in_words(problem.bounds)}. The nearest that it reached "
         f"had sizes from {sizes.min():,.10g} to {sizes.max():,.10g}. Widen the bounds to those, or try another k."
@@ -63,14 +63,14 @@ def mend(search: Search, labels: Ints) -> Score:
 
 
 def most_clusters(problem: Problem) -> Ints:
-    """Max-p: start from as many clusters as arithmetic allows, and give up the lightest until the rest can be filled."""
+    """Max-p: start from as many clusters as arithmetic allows, and give up the lightest until the rest are full."""
     floor = problem.bounds._replace(high=np.inf)
     search = search_on(problem, problem.cells, floor, np.random.default_rng(problem.seed))
     fewest, most = counts_allowed(problem.bounds, problem.cells.load, problem.adjacency.parts)
     labels = _even_clusters(search, int(most.sum()))
     for _ in steps("Packing clusters", range(int(most.sum()))):
         labels = search.balance(labels, 400)
-        shortfall = floor.excess(np.bincount(labels, problem.cells.load)).sum() * floor.unit
+        shortfall = floor.excess(totals(labels, problem.cells.load)).sum() * floor.unit
         if shortfall == 0 or labels.max() + 1 <= fewest.sum():
             break
         labels = search.merge(labels, max(int(labels.max()) - int(shortfall / floor.low), int(fewest.sum())))
@@ -81,12 +81,12 @@ def _even_clusters(search: Search, k: int) -> Ints:
     """About k clusters of about equal load, shared out among the graph's parts as the bounds allow."""
     cells, goal, parts = search.cells, search.goal, search.cells.adjacency.parts
     load = np.minimum(cells.load, goal.low if goal.low > 0 else np.inf) + 1e-9 * goal.unit
-    totals, (counts, most) = np.bincount(parts, load), counts_allowed(goal, cells.load, parts)
+    loads, (counts, most) = totals(parts, load), counts_allowed(goal, cells.load, parts)
     for _ in range(k - counts.sum() if k < most.sum() else 0):
-        counts[np.argmax(totals / counts * (counts < most))] += 1
+        counts[np.argmax(loads / counts * (counts < most))] += 1
     counts = counts if k < most.sum() else most
     order = np.argsort(parts, kind="stable")
-    reached = np.cumsum(load[order] * (counts / totals)[parts[order]])
+    reached = np.cumsum(load[order] * (counts / loads)[parts[order]])
     seeds = np.unique(order[np.searchsorted(reached, np.arange(counts.sum()) + search.rng.uniform(0.1, 0.9))])
     spacing = load.take(cells.adjacency.edges).sum(axis=1) ** 0.5
     return grow_from(cells.adjacency, spacing * search.rng.uniform(0.8, 1.2, len(spacing)), seeds)[0]

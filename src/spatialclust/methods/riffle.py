@@ -55,14 +55,14 @@ class Riffle(Method):
         cuts, used = [even_cuts(rank, k) for rank in ranks], space.weights > 0
         best, best_scores, best_used = None, np.full(len(ranks), -1.0), used
         for _ in steps("Riffle", range(_ALTERNATIONS)):
-            binned = replace(problem, space=_binned(space, ranks, cuts, used), bounds=Goal())
-            pyramid = Pyramid.of(binned.cells, direct_ward(binned), k)
-            seeded = seeded_clusters(pyramid.top, k, rng)
+            binned = replace(problem, space=_binned(space, ranks, cuts, used), bounds=Goal(), packed=None)
             start = direct_ward(binned).cut(k) if best is None else best
-            labels = improve(binned, pyramid, [seeded, pyramid.lift(start)], smoothness=1.0, effort=0.5)
+            pyramid = Pyramid.within(binned.cells, start)
+            seeded = seeded_clusters(pyramid.top, k, rng)
+            labels = improve(binned, pyramid, [seeded, pyramid.lift(start)], toll=binned.noise, effort=0.5)
             found = [best_cuts(rank, kind, labels) for rank, kind in zip(ranks, space.kinds, strict=True)]
             cuts, scores = [cut for cut, _ in found], np.array([score for _, score in found])
-            if (scores - best_scores)[used] @ space.weights[used] <= 0:
+            if (used == best_used).all() and (scores - best_scores)[used] @ space.weights[used] <= 0:
                 break
             best, best_scores, best_used = labels, scores, used
             used = used & (scores >= _USELESS * scores[used].max() * self.drop)

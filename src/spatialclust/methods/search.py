@@ -1,4 +1,4 @@
-"""The search for good clusters: split some and merge others, anneal the borders, and keep the result if it is better."""
+"""The search for good clusters: split some and merge others, anneal the borders, and keep what is better."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.parts import find_parts
 from spatialclust.methods.cells import Cells, Moments
 from spatialclust.methods.merging import ward_tree
 from spatialclust.methods.moves import Goal, Schedule, anneal
+from spatialclust.work import steps
 
-import os, json
-P = dict(lo=2, hi=12, sweeps=20, rounds=50, jitter=2.0, final=200, fhot=4, mergefirst=0.7,slack=0.06,mid=0.5,count=4,nf=1, bhot=1.0,bcold=0.8,p0=0.5,p1=50)
-P.update(json.loads(os.environ.get("TUNE", "{}")))
+_SWEEPS = 20
+_MERGE_FIRST = 0.7  # of the rounds; the rest split first
+_BLUR = 2.0  # standard deviations of the noise, at most
 
 
 @dataclass(frozen=True)
@@ -32,49 +33,60 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """One chain of random moves. `noise` sets the scale of its temperatures."""
+    """One chain of random moves. Its temperatures are `heats` times the `noise`."""
 
     cells: Cells
     goal: Goal
     noise: float
     rng: np.random.Generator
+    heats: tuple[float, float] = (2.0, 12.0)
 
     def score(self, labels: Ints) -> Score:
         """How good clusters are. The energy leaves out the total sum of squares, which is the same for all."""
         cells, goal = self.cells, self.goal
         between = cells.moments.grouped(labels, int(labels.max()) + 1).squares.sum()
         border = cells.border[cells.adjacency.crossing(labels)].sum()
-        breach = goal.excess(np.bincount(labels, cells.load)).sum() if goal.bounded else 0.0
+        breach = goal.excess(totals(labels, cells.load)).sum() if goal.bounded else 0.0
         return Score(float(breach), float(goal.toll * border - between), labels)
 
     def anneal(self, labels: Ints, sweeps: int, heat: float = 1.0, *, hard: bool = False) -> Ints:
         """Cool the borders. Unless bounds are `hard`, they may be broken on the way."""
         hot = heat * self.noise * (self.cells.border.mean() if len(self.cells.border) else 1.0)
-        soft = np.inf if hard else self.noise * self.rng.uniform(0.05, 1.0) / max(self.cells.load.mean() / self.goal.unit, 1e-9)
+        soft = (
+            np.inf
+            if hard
+            else self.noise * self.rng.uniform(0.05, 1.0) / max(self.cells.load.mean() / self.goal.unit, 1e-9)
+        )
         return anneal(self.cells, labels, self.goal, Schedule.cooling(hot, sweeps, soft), self.rng)
 
     def balance(self, labels: Ints, sweeps: int) -> Ints:
         """Move borders for the bounds' sake alone, until they are met. A small toll keeps the clusters compact."""
         size = max(float(self.cells.load.mean()), self.goal.unit * 1e-9)
         toll = 1 / (self.cells.border.mean() if len(self.cells.border) else 1.0)
-        schedule = Schedule(np.linspace(P["bhot"], P["bcold"], sweeps), np.geomspace(P["p0"], P["p1"], sweeps))
+        schedule = Schedule(np.linspace(1.0, 0.8, sweeps), np.geomspace(0.5, 50, sweeps))
         return anneal(self.cells, labels, self.goal._replace(toll=toll, fit=0.0, unit=size), schedule, self.rng)
+
+    def wander(self, start: Score, rounds: int, slack: float) -> Score:
+        """The best that some rounds reach. Early ones may lose about `slack`, to get out of a local minimum."""
+        best = now = start
+        for done in steps("Refining", range(rounds)):
+            now = self.step(now, slack * (1 - done / rounds))
+            best = min(best, now)
+        return best
 
     def step(self, now: Score, slack: float = 0.0) -> Score:
         """One round: try to rearrange a few clusters."""
         rng, labels = self.rng, now.labels
         k = int(labels.max()) + 1
-        count = int(rng.integers(1, 2 + k // P["count"]))
-        heat, sweeps = np.exp(rng.uniform(np.log(P["lo"]), np.log(P["hi"]))), P["sweeps"]
-        if rng.random() < P["mergefirst"]:
-            labels = self.anneal(self.merge(labels, k - count), int(sweeps*P["mid"]), heat)
-            labels = self.split(labels, k)
+        count = int((2 + k // 4) ** rng.random())
+        heat = np.exp(rng.uniform(*np.log(self.heats)))
+        if rng.random() < _MERGE_FIRST:
+            labels = self.split(self.anneal(self.merge(labels, k - count), _SWEEPS // 2, heat), k)
         else:
-            labels = self.anneal(self.split(labels, min(k + count, len(labels))), int(sweeps*P["mid"]), heat)
-            labels = self.merge(labels, k)
+            labels = self.merge(self.anneal(self.split(labels, min(k + count, len(labels))), _SWEEPS // 2, heat), k)
         if labels.max() + 1 != k:  # pinned cells can bar a merge
             labels = now.labels
-        new = self.score(self.anneal(labels, sweeps, heat))
+        new = self.score(self.anneal(labels, _SWEEPS, heat))
         return new if new < replace(now, energy=now.energy + slack * rng.exponential()) else now
 
     def split(self, labels: Ints, k: int) -> Ints:
@@ -85,7 +97,7 @@ class Search:
             return labels
         need = (cells.moments.within(labels) + 1e-12) / rng.exponential(size=len(sizes))
         if self.goal.bounded:
-            loads = np.bincount(labels, cells.load)
+            loads = totals(labels, cells.load)
             need = need * loads**4 * np.where(loads > self.goal.high, 1e6, 1.0)
         order = np.argsort(-need * (sizes > 1), kind="stable")
         enough = np.searchsorted(np.cumsum(sizes[order] - 1), extra) + 1
@@ -102,7 +114,7 @@ class Search:
 
     def _blurred(self, moments: Moments) -> Moments:
         jitter = self.rng.standard_normal(moments.means.shape) * np.sqrt(self.noise / np.maximum(moments.counts, 1))
-        return replace(moments, means=moments.means + jitter * P["jitter"] * self.rng.random())
+        return replace(moments, means=moments.means + jitter * _BLUR * self.rng.random())
 
     def merge(self, labels: Ints, k: int) -> Ints:
         """Merge touching clusters, mostly those that cost least, until there are k or none may."""
@@ -125,7 +137,9 @@ class Search:
             return np.asarray(costs)
         excess = goal.excess(clusters.load)
         breach = goal.excess(clusters.load[a] + clusters.load[b]) - excess[a] - excess[b]
-        return np.asarray(breach * self.rng.lognormal(0, 0.5, len(rise)) + costs / (np.abs(costs).max(initial=0) + 1e-300))
+        return np.asarray(
+            breach * self.rng.lognormal(0, 0.5, len(rise)) + costs / (np.abs(costs).max(initial=0) + 1e-300)
+        )
 
 
 def _disjoint(pairs: Ints, n: int) -> Ints:

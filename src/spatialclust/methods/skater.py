@@ -46,7 +46,14 @@ class _Forest:
         hanging = (~problem.space.informed).take(edges).sum(axis=1)
         edges = edges[np.argsort(problem.costs + hanging * (2 * problem.costs.max(initial=0) + 1), kind="stable")]
         self.order, self.above, self.size = np.empty(n, np.int32), np.full(n, -1, np.int32), np.ones(n, np.int32)
-        _depth_first(Adjacency(n, edges[join(n, edges)[1]]).arcs, self.order, self.above, self.size, np.empty((n, 2), np.int32), np.zeros(n, np.bool_))
+        _depth_first(
+            Adjacency(n, edges[join(n, edges)[1]]).arcs,
+            self.order,
+            self.above,
+            self.size,
+            np.empty((n, 2), np.int32),
+            np.zeros(n, np.bool_),
+        )
         moments = problem.moments.take(self.order)
         self.totals = np.column_stack([moments.means * moments.counts, moments.counts, moments.weights])
         self.sums, self.n_axes = np.empty_like(self.totals), moments.means.shape[1]

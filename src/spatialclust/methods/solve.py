@@ -11,14 +11,16 @@ from spatialclust.methods.problem import Fit, Method, Problem
 from spatialclust.methods.repair import repair
 
 
-def solve(problem: Problem, method: Method, k: int, spare: Ints | None = None) -> Fit:
-    """k clusters within the bounds, numbered by their first nodes. `spare` is as for `repair`."""
+def solve(problem: Problem, method: Method, k: int) -> Fit:
+    """k clusters within the bounds, numbered by their first nodes."""
     fit = method.fit(problem, k)
-    if problem.bounds.bounded and (labels := repair(problem, fit.labels, spare)) is not fit.labels:
+    if problem.bounds.bounded and (labels := repair(problem, fit.labels)) is not fit.labels:
         note = "Borders were moved to meet the size bounds" + (", so they are no cut of the tree." if fit.tree else ".")
         fit = replace(fit, labels=labels, medoids=None, notes=(*fit.notes, note))
     order = np.argsort(best_of_each(fit.labels, np.zeros(len(problem))))
-    return replace(fit, labels=np.argsort(order).take(fit.labels), medoids=None if fit.medoids is None else fit.medoids[order])
+    return replace(
+        fit, labels=np.argsort(order).take(fit.labels), medoids=None if fit.medoids is None else fit.medoids[order]
+    )
 
 
 def representatives(problem: Problem, method: Method, fit: Fit) -> Ints:

@@ -50,7 +50,9 @@ class _Work(NamedTuple):
 def search_medoids(task: Task, medoids: Ints, trials: int, rng: np.random.Generator) -> tuple[float, Ints]:
     """Improve medoids until no swap helps, perturbing them for about `trials` trial swaps. Returns the total too."""
     n, k = len(task.weights), len(medoids)
-    now, best = (_Solution(medoids.astype(np.int64), np.empty((2, n), np.int64), np.empty((2, n)), np.empty(k)) for _ in "ab")
+    now, best = (
+        _Solution(medoids.astype(np.int64), np.empty((2, n), np.int64), np.empty((2, n)), np.empty(k)) for _ in "ab"
+    )
     work = _Work(np.empty(n, np.int64), np.zeros(n, np.bool_), np.array([rng.integers(2**62), 0, 0]), np.empty(k))
     block = max(_BLOCK // n, 1)
 

@@ -19,7 +19,7 @@ _AXES = {
     ("plain", 0): r"x",
     ("plain", 1): r"y",
 }
-_PATTERNS = {key: re.compile(rf"(?:{_FILLER})?(?:{axis})(?:{_FILLER})?\d*") for key, axis in _AXES.items()}
+_PATTERNS = {key: re.compile(rf"(?:{_FILLER})?(?:{axis})(?:{_FILLER})?\d{{0,2}}") for key, axis in _AXES.items()}
 _IGNORED = re.compile(rf"(?:{_FILLER})\d*|\d+|m|in|[ne]")
 
 

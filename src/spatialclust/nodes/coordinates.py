@@ -119,7 +119,9 @@ def _read_axis(sheet: Sheet, name: str, degrees: bool, notes: list[str]) -> Floa
         notes.append(f'Read {counted(int(parsed.stray.sum()), "cell")} of "{name}" as degrees, minutes and seconds.')
         parsed = parse_numbers(column.astype("str").mask(parsed.stray & ~np.isnan(angles), angles.astype(str)))
     if parsed.censored is not None and parsed.censored.any():
-        raise InputError(f'"{name}" has a limit for a coordinate at row {np.abs(parsed.censored).argmax()}. Correct it.')
+        raise InputError(
+            f'"{name}" has a limit for a coordinate at row {np.abs(parsed.censored).argmax()}. Correct it.'
+        )
     values = checked(parsed, column, "row {}".format)
     reverse = re.search(r"(?<![a-z])(w|west|s|south)(?![a-z])", name.casefold())
     if degrees and reverse and not ((values < 0) & ~np.isin(values, CODES)).any():
@@ -178,14 +180,18 @@ def _blank_unknown(found: Located, notes: list[str]) -> None:
     xy = found.xy
     if found.shapes is None and (coded := _coded(found)).any():
         example = ", ".join(f"{value:g}" for value in xy[coded.argmax()])
-        notes.append(f"Took the coordinates of {counted(int(coded.sum()), 'row')}, such as ({example}), for no-data codes.")
+        notes.append(
+            f"Took the coordinates of {counted(int(coded.sum()), 'row')}, such as ({example}), for no-data codes."
+        )
         xy[coded] = np.nan
     unknown = np.isnan(xy[:, 0]) | np.isnan(xy[:, 1])
     if unknown.all():
         raise InputError(f"None of the {counted(len(xy), 'row')} has both coordinates. Check {_source(found)}.")
     if unknown.any():
         xy[unknown] = np.nan
-        notes.append(f"Kept {counted(int(unknown.sum()), 'row')} without coordinates (the first is row {unknown.argmax()}).")
+        notes.append(
+            f"Kept {counted(int(unknown.sum()), 'row')} without coordinates (the first is row {unknown.argmax()})."
+        )
 
 
 def _coded(found: Located) -> Bools:
@@ -208,7 +214,9 @@ def _coded(found: Located) -> Bools:
 def _check_range(found: Located, notes: list[str]) -> None:
     x, y = (np.abs(values) for values in found.xy.T)
     if max(np.nanmax(x), np.nanmax(y)) > 1e100:
-        raise InputError(f"Row {np.nanargmax(np.fmax(x, y))} has a coordinate too large to be real. Check {_source(found)}.")
+        raise InputError(
+            f"Row {np.nanargmax(np.fmax(x, y))} has a coordinate too large to be real. Check {_source(found)}."
+        )
     if found.crs is None and np.nanmax(x) <= 180 and np.nanmax(y) <= 90 and _looks_like_degrees(found.xy):
         notes.append(f"Took {_source(found)} as planar. If they are longitude and latitude, give crs=4326.")
     if found.crs is None or not found.crs.is_geographic:

@@ -27,7 +27,7 @@ def read_delimited(data: bytes, name: str, test: HeaderTest | None) -> Sheet:
     lines = [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
     separator, start = _find_header(lines, test)
     reader = _reader(lines[start:], separator)
-    header = next(reader, [])
+    header: list[str] = next(reader, [])
     header = header[1:] if separator == " " and header[:1] == ["#"] else header
     if titles := sum(1 for line in lines[:start] if line.strip(" \r\n" + separator)):
         notes.append(f"Skipped {counted(titles, 'row')} above the header.")
@@ -59,7 +59,7 @@ def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
 
 def _rows(lines: list[str], separator: str) -> list[list[str]]:
     """The row that would start at each line, so that a stray quote in a title cannot swallow the header."""
-    rows = []
+    rows: list[list[str]] = []
     for i in range(len(lines)):
         try:
             rows.append(next(_reader(lines[i : i + 10], separator), []))
@@ -115,7 +115,9 @@ def _split_ragged(
     full = [row for _, row in numbered if filled(row) > 1]
     if full and all(len(row) == len(header) + 1 and row[-1].strip() for row in full):
         if separator == "," or not pd.Series([row[0] for row in full]).is_unique:
-            raise InputError(f"The rows have {len(header) + 1} cells, but the header has {len(header)}. Name each column.")
+            raise InputError(
+                f"The rows have {len(header) + 1} cells, but the header has {len(header)}. Name each column."
+            )
         header = ["", *header]  # R writes no heading over its row names
     width, short = len(header), 0
     needed = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
@@ -135,7 +137,7 @@ def _split_ragged(
 
 def _numbered_rows(text: str, separator: str, offset: int) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on. A comment becomes one cell."""
-    lines = (re.sub(r'^\s*(#\s|##|//).*', "#", line) for line in io.StringIO(text, newline=""))
+    lines = (re.sub(r"^\s*(#\s|##|//).*", "#", line) for line in io.StringIO(text, newline=""))
     reader, line = _reader(lines, separator, strict=True), offset + 1
     try:
         for row in reader:

@@ -27,7 +27,7 @@ def no_data(values: Floats, codes: Floats = CODES) -> Bools | None:
     if not present:
         return None
     rest = values[~np.isin(values, present) & ~np.isnan(values)]
-    apart = [code for code in present if _stands_apart(code, np.count_nonzero(values == code), rest)]
+    apart = [code for code in present if _stands_apart(code, int((values == code).sum()), rest)]
     return np.isin(values, apart) if apart else None
 
 

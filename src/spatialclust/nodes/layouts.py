@@ -146,7 +146,9 @@ def _pivot(times: pd.Index, rows: Ints, values: Floats, match: Matcher) -> pd.Da
     known = (rows >= 0) & ~np.isnan(values.ravel())
     steps, rows, values = steps[known], rows[known], values.ravel()[known]
     if len(index) * len(match.ids) > max(2e8, 20 * len(values)):
-        raise InputError(f"The series have {len(index):,} different times that few nodes share. Sum them by day or month.")
+        raise InputError(
+            f"The series have {len(index):,} different times that few nodes share. Sum them by day or month."
+        )
     grid = np.full((len(index), len(match.ids)), np.nan)
     grid[steps, rows] = values
     if (clash := grid[steps, rows] != values).any():

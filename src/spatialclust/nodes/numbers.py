@@ -21,6 +21,7 @@ _WITH_POINT = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}
 _WITH_COMMA = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+)(?:,[0-9]*)?|,[0-9]+){_TAIL}"
 _SPACED = "[-+]?[0-9]{1,3}(?:[ '’\u00a0\u202f\u2009][0-9]{3})+(?:[.,][0-9]*)?"
 _UNIT = r"^[$€£]\s*|\s*[%$€£°]$|\s*°[CF]$|\s+[A-Za-zµμ][A-Za-z/²³]{0,6}$|(?<=[0-9])(?:[mck]?m|ft|ppm)$"
+_MEASURED = r"(?i)[-+]?[0-9][0-9.,]*\s*(?:[mck]?m|ft|in|%|pp[mb]|[mµμun]?g/(?:l|kg))"
 _SAMPLE = 500
 
 
@@ -147,7 +148,8 @@ def _parse_spellings(text: pd.Series, rows: NDArray[np.intp], marks: str) -> Par
     censored[np.isnan(values)] = 0
     values[(censored < 0) & (values > 0)] /= 2
     stray = ~(point | comma | missing)
-    spellings = _count(point | comma), _count(stray)
+    measured = _mask(text.str.fullmatch(_MEASURED))  # stray, since their units differ, but a sign of numbers
+    spellings = _count(point | comma | measured), _count(stray & ~measured)
     return Parsed(values[rows], censored[rows], stray[rows], ambiguous[rows], proven, unit, spellings)
 
 

@@ -27,7 +27,9 @@ def with_series(nodes: Nodes, source: Any) -> Nodes:
     series = _from_columns(nodes, source, notes) if _names_columns(nodes, source) else _from_table(nodes, source, notes)
     series = series.rename_axis(index="time", columns=None)
     if len(series) < 3 or not series.notna().any(axis=None):
-        raise InputError(f"The series have {counted(len(series.dropna(how='all')), 'time')} with values. Give 3 or more.")
+        raise InputError(
+            f"The series have {counted(len(series.dropna(how='all')), 'time')} with values. Give 3 or more."
+        )
     labels = label_times(series.index)
     notes += _remarks(nodes, series.to_numpy(), labels)
     if is_seasonal(series.index):
@@ -129,10 +131,14 @@ def _remarks(nodes: Nodes, values: Floats, labels: list[str]) -> list[str]:
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     notes = []
     if gaps := int(np.count_nonzero(np.isnan(values))):
-        notes.append(f"Left {counted(gaps, 'missing cell')} of the series ({gaps / values.size:.1%}) out of the distances.")
+        notes.append(
+            f"Left {counted(gaps, 'missing cell')} of the series ({gaps / values.size:.1%}) out of the distances."
+        )
     for rows, state in ((np.isnan(low), "no series"), (low == high, "a constant series")):
         if rows.any():
-            notes.append(f"Kept {counted(int(rows.sum()), 'node')} with {state}, such as {nodes.describe(rows.argmax())}.")
+            notes.append(
+                f"Kept {counted(int(rows.sum()), 'node')} with {state}, such as {nodes.describe(rows.argmax())}."
+            )
     if far := far_outliers(values.ravel()):
         time, row = divmod(far[1], len(nodes))
         example = f"{values[time, row]:,.7g} at {nodes.describe(row)} in {labels[time]}"

@@ -131,9 +131,10 @@ def _drop_units(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def _file_marks(body: pd.DataFrame, plain: dict[str, Any], known: str) -> str:
-    if decimal_marks(body[name] for name in body if plain[name] is None) == "." and not known.strip("."):
-        if not any(body[name].iloc[:50].str.contains(r"^\W*\d+,\d").any() for name in body if plain[name] is None):
-            return "."
+    texts = [body[name] for name in body if plain[name] is None]
+    commas = any(text.iloc[:50].str.contains(r"^\W*\d+,\d").any() for text in texts)
+    if not commas and not known.strip(".") and decimal_marks(texts) == ".":
+        return "."
     # No degree has thousands, so "50,123" proves a decimal comma there, and only there.
     degrees = [name for pair in coordinate_pairs(list(body.columns)) if pair.degrees for name in pair[:2]]
     proven = [mark for mark in ",." for name in degrees if body[name].str.fullmatch(rf"-?\d+[{mark}]\d+").any()]

@@ -125,7 +125,9 @@ def _likelier(readings: list[pd.Series], text: pd.Series, name: str) -> pd.Serie
     if len(choice := monthly or daily) == 1:
         return choice[0]
     example = text[readings[0].index[readings[0].notna() & (readings[0] != readings[1])][0]]
-    raise InputError(f'The dates in "{name}", such as {example!r}, may be day or month first. Write them as 1990-01-31.')
+    raise InputError(
+        f'The dates in "{name}", such as {example!r}, may be day or month first. Write them as 1990-01-31.'
+    )
 
 
 def _time_of_day(text: pd.Series) -> pd.Series:

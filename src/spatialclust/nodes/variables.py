@@ -126,7 +126,8 @@ def _by_default(
     free = [name for name in table if name in marked or name not in reserved]
     if everything:
         return [name for name in free if table[name].dtype.kind not in "mM"]
-    names, codes = [], []
+    names: list[str] = []
+    codes: list[str] = []
     for name in free:
         if name not in marked:
             if not looks_numeric(table[name]):
@@ -216,7 +217,8 @@ def _weighted(table: pd.DataFrame, variables: list[Variable], weights: Any) -> t
         return tuple(variables)
     if not isinstance(weights, Mapping | pd.Series):
         raise InputError(f'weights must map names to numbers, such as {{"rain": 2}}, not {weights!r}.')
-    names, chosen = [variable.name for variable in variables], {}
+    names = [variable.name for variable in variables]
+    chosen: dict[str, float] = {}
     # The narrowest pattern is applied last, so that {"p_*": 1, "p_jan": 2} means the same in either order.
     for pattern, weight in sorted(weights.items(), key=lambda item: -len(matching(names, str(item[0])))):
         if not isinstance(weight, Real) or not 0 <= float(weight) < np.inf:

@@ -16,7 +16,9 @@ def read_workbook(path: Path, layer: str | int | None, test: HeaderTest | None) 
     try:
         with CalamineWorkbook.from_path(str(path)) as book:
             names = book.sheet_names if layer is None else [choose_layer(path, book.sheet_names, layer)]
-            grids = {name: [list(map(_text, row)) for row in book.get_sheet_by_name(name).to_python()] for name in names}
+            grids = {
+                name: [list(map(_text, row)) for row in book.get_sheet_by_name(name).to_python()] for name in names
+            }
     except CalamineError as error:
         raise InputError(f'Cannot read "{path.name}" as a spreadsheet ({error}). Save it again as XLSX.') from None
     grids = {name: rows for name, rows in grids.items() if rows}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,7 @@ def profiles_plot(result: Result, ax: Axes) -> None:
     look = {"linewidths": 1.5 if few else 0.5, "alpha": 1 if few else 0.6, "rasterized": result.k > 500}
     ax.add_collection(LineCollection(list(lines), colors=result.colours, **look))
     if len(steps) <= _MOST_PROFILED and (few or len(steps) == 1):
-        ax.scatter(*lines.reshape(-1, 2).T, c=result.colours.repeat(len(steps)), s=22, zorder=3)
+        ax.scatter(lines[..., 0], lines[..., 1], c=result.colours.repeat(len(steps)), s=22, zorder=3)
     ax.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     ax.autoscale_view()
     legend.cluster_legend(ax, result)
@@ -83,7 +83,8 @@ def profiles_plot(result: Result, ax: Axes) -> None:
 
 def _variable_profiles(result: Result, ax: Axes) -> tuple[Floats, Floats]:
     """A category is shown by how often each of its commonest levels occurs."""
-    nodes, shown = result.nodes, {}
+    nodes = result.nodes
+    shown: dict[tuple[str, int], Floats] = {}
     columns = telling_columns(result, _MOST_PROFILED)
     for variable, values in ((nodes.variables[column], nodes.values[:, column]) for column in columns):
         if variable.kind != "category":
@@ -93,7 +94,9 @@ def _variable_profiles(result: Result, ax: Axes) -> tuple[Floats, Floats]:
             name = f"{plain(variable.name, 14)}: {plain(variable.levels[int(level)], 14)}"
             shown[name, len(shown)] = np.where(np.isnan(values), np.nan, values == level)
     names = [name for name, _ in shown]
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len("".join(names)) > 45 else {}
+    slanted: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len("".join(names)) > 45 else {}
+    )
     ax.set_xticks(range(len(names)), names, **slanted)
     ax.set_xlim(-0.4, len(names) - 0.6)
     some = f": the {len(columns)} most telling variables" if len(columns) < len(nodes.variables) else ""
@@ -125,11 +128,11 @@ def comparison_plot(table: pd.DataFrame, figure: Figure) -> None:
     panels = [figure.add_subplot(-(-len(measures) // 2), min(len(measures), 2), i + 1) for i in range(len(measures))]
     looks = dict(zip(table["method"].unique(), zip(cycle(PALETTE), cycle("osD^v<>")), strict=False))
     for ax, measure in zip(panels, measures, strict=True):
-        for (method, connected), rows in table.sort_values("k").groupby(["method", "connected"], sort=False):
-            name = plain(method) + (", unconstrained" if not connected and "unconstrained" not in str(method) else "")
+        for method, rows in table.sort_values("k", kind="stable").groupby("method", sort=False):
             colour, shape = looks[method]
-            look = {"color": colour} if connected else {"color": GREY, "linestyle": "--", "markerfacecolor": "white"}
-            ax.plot(rows["k"], rows[measure], marker=shape, markersize=3.5, linewidth=1.3, label=name, **look)
+            ax.plot(rows["k"], rows[measure], color=colour, marker=shape, markersize=3.5, label=plain(method))
+        if (free := f"{measure}_unconstrained") in table:
+            ax.plot(rows["k"], rows[free], color=GREY, linestyle="--", label="Ward, not connected")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.grid(color="#eeeeee")
         titled(ax, _MEASURES[measure], "Clusters (k)")

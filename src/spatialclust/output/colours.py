@@ -45,7 +45,7 @@ def cluster_colours(graph: Graph, labels: Ints, k: int) -> NDArray[np.str_]:
 
 def rgb(colours: NDArray[np.str_]) -> Floats:
     """Red, green and blue from 0 to 1."""
-    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours]) / 255
+    return np.array([[byte / 255 for byte in bytes.fromhex(colour[1:])] for colour in colours])
 
 
 @cache

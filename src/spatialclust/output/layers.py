@@ -66,7 +66,7 @@ def node_layer(nodes: Nodes, columns: Mapping[str, Any]) -> Layer:
         return Layer(table, tuple(added), nodes.shapes.__getitem__, _geometry_type(nodes.shapes), nodes.crs)
 
     def points(rows: slice) -> Shapes:
-        return np.where(nodes.located[rows], shapely.points(nodes.xy[rows]), None)
+        return np.where(nodes.located[rows], shapely.points(nodes.xy[rows]), np.array(None))
 
     return Layer(table, tuple(added), points, "Point", nodes.crs)
 

@@ -33,7 +33,7 @@ def draw_members(ax: Axes, result: Result, points: Floats, rows: Ints, scale: fl
     style = dots(len(rows))
     style |= {"s": style["s"] * scale, "linewidths": 0.3 * (style["s"] * scale > 8), "edgecolors": INK}
     colours = rgb(result.colours) * (1 if style["linewidths"] else 0.85)  # without a rim, pale dots would vanish
-    ax.scatter(*points.T, c=colours[result.labels[rows]], zorder=2, **style)
+    ax.scatter(points[:, 0], points[:, 1], c=colours[result.labels[rows]], zorder=2, **style)
 
 
 def draw_representatives(ax: Axes, result: Result, points: Floats, *, white: bool = False) -> list[Artist]:
@@ -42,7 +42,9 @@ def draw_representatives(ax: Axes, result: Result, points: Floats, *, white: boo
         return []
     size = float(np.clip(1_400 / result.k + 15, 12, 170))
     colours = "white" if white else result.colours
-    ax.scatter(*points.T, c=colours, s=size, marker="*", edgecolors="black", linewidths=size / 200, zorder=4)
+    ax.scatter(
+        points[:, 0], points[:, 1], c=colours, s=size, marker="*", edgecolors="black", linewidths=size / 200, zorder=4
+    )
     return [marker("Representative", marker="*", markersize=11, markerfacecolor="white", markeredgecolor="black")]
 
 

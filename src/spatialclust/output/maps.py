@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -90,7 +90,9 @@ def graph_map(nodes: Nodes, graph: Graph, ax: Axes) -> None:
     if len(graph.links):
         entries.append(_edges(base, graph.links, "Link", color=EDGE_COLOURS["link"], linewidth=2.2, zorder=4))
     if len(nodes) <= 5_000:
-        ax.scatter(*base.xy.T, c=INK, zorder=3, **{**dots(len(nodes)), "s": dots(len(nodes))["s"] / 3})
+        ax.scatter(
+            base.xy[:, 0], base.xy[:, 1], c=INK, zorder=3, **{**dots(len(nodes)), "s": dots(len(nodes))["s"] / 3}
+        )
     alone = np.flatnonzero((np.bincount(graph.edges.ravel(), minlength=len(nodes)) == 0) & nodes.located)
     if len(alone):
         entries.append(_ring(ax, base.xy[alone], "Isolated"))
@@ -129,11 +131,14 @@ def _title(ax: Axes, text: str) -> None:
 
 
 def _number(ax: Axes, points: Floats) -> None:
-    look = {"fontsize": 9, "fontweight": "bold", "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
+    look: dict[str, Any] = {
+        "fontsize": 9,
+        "fontweight": "bold",
+        "path_effects": [withStroke(linewidth=2.5, foreground="white")],
+    }
     offsets = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)]) * 8.0
-    stars = (
-        points * 430 / max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
-    )  # about as far apart as in print, in points
+    # About as far apart as in print, in points.
+    stars = points * 430 / max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
     taken = list(stars)
     for cluster, (x, y) in enumerate(points):
         room = np.linalg.norm((stars[cluster] + offsets)[:, None] - taken, axis=2).min(axis=1)
@@ -151,11 +156,13 @@ def _edges(base: BaseMap, edges: Ints, name: str, **style: object) -> Artist:
 
 def _ring(ax: Axes, points: Floats, name: str) -> Artist:
     size = float(np.clip(8_000 / len(points), 14, 110))
-    ax.scatter(*points.T, s=size, facecolors="none", edgecolors=_RING, linewidths=size**0.5 / 8, zorder=4)
+    ax.scatter(
+        points[:, 0], points[:, 1], s=size, facecolors="none", edgecolors=_RING, linewidths=size**0.5 / 8, zorder=4
+    )
     return legend.marker(f"{name} ({len(points):,})", markersize=8, markerfacecolor="none", markeredgecolor=_RING)
 
 
-def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, object]) -> None:
+def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, Any]) -> None:
     """Colour points by a variable, with a bar under the map. Missing values are grey."""
     from matplotlib import colormaps
 
@@ -165,8 +172,8 @@ def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, object]) 
     )
     style = {"vmin": low, "vmax": high, "cmap": colormaps["viridis"].with_extremes(bad=GREY), **style}
     style |= {"edgecolors": INK, "linewidths": 0.3 * (len(points) < 1_000), "plotnonfinite": True}
-    drawn = base.ax.scatter(*points.T, c=view.values, zorder=2, **style)  # type: ignore[arg-type]
-    clipped = bool(((known < drawn.norm.vmin) | (known > drawn.norm.vmax)).any())
+    drawn = base.ax.scatter(points[:, 0], points[:, 1], c=view.values, zorder=2, **style)
+    clipped = bool(((known < style["vmin"]) | (known > style["vmax"])).any())
     place = base.ax.inset_axes((1.04, 0.0, 0.03, 0.5))
     bar = base.ax.figure.colorbar(drawn, cax=place, extend="both" if clipped else "neither")
     bar.set_label(view.label, fontsize=8)

@@ -28,7 +28,8 @@ def corridors(surface: Surface, sides: Ints) -> Shapes:
     diamonds = shapely.polygons(ring)
     strays = shapely.intersects_xy(diamonds[:, None], *np.moveaxis(surface.xy[apexes], 2, 0)) & (triangles >= 0)
     wraps = (np.ptp(ring[..., 0], axis=1) > 180) & (points.shape[1] == 3)
-    return np.where(shapely.is_valid(diamonds) & ~strays.any(axis=1) & ~wraps, diamonds, None)
+    diamonds[~shapely.is_valid(diamonds) | strays.any(axis=1) | wraps] = None
+    return np.asarray(diamonds)
 
 
 def shares(surface: Surface, owners: Ints, guests: Ints) -> tuple[Shapes, Ints]:

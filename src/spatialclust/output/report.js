@@ -6,7 +6,7 @@ const MOST_NUMBERED = 60;
 
 async function unpack(packed) {
   const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
 // Plotly reads tags in hover text.
@@ -70,8 +70,9 @@ function scaleBar(data, [left, right]) {
   };
 }
 
-async function showMap(packed) {
-  const data = await unpack(packed);
+async function showMap(plotly, packed) {
+  document.head.append(Object.assign(document.createElement("script"), { textContent: await unpack(plotly) }));
+  const data = JSON.parse(await unpack(packed));
   const map = document.getElementById("map");
   document.body.classList.add("interactive");
   const ground = [

@@ -18,7 +18,7 @@ from spatialclust.output.plots import figure_of
 from spatialclust.output.result import Result
 from spatialclust.output.summary import OWN_COLUMNS
 from spatialclust.output.views import telling_columns
-from spatialclust.output.webmap import packed_map
+from spatialclust.output.webmap import packed, packed_map
 from spatialclust.quality.variables import variable_table
 from spatialclust.work import steps
 
@@ -58,9 +58,9 @@ def report_html(result: Result) -> str:
         return page.substitute(parts, scripts="")
     from plotly.offline import get_plotlyjs
 
-    scripts = f"<script>{get_plotlyjs()}</script>\n<script>{_asset('report.js')}</script>\n"
+    scripts = f'<script>{_asset("report.js")}</script>\n<script>showMap("{packed(get_plotlyjs())}", '
     room = _MOST_BYTES - len(page.substitute(parts, scripts=scripts).encode())
-    return page.substitute(parts, scripts=f'{scripts}<script>showMap("{packed_map(result, room)}")</script>')
+    return page.substitute(parts, scripts=f'{scripts}"{packed_map(result, room)}")</script>')
 
 
 def _asset(name: str) -> str:

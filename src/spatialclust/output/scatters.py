@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.patheffects import withStroke
@@ -32,7 +32,13 @@ def edges_plot(result: Result, ax: Axes) -> None:
     points = _frame(ax, views, "The edges in variable space" + legend.shown(picked, len(result.graph.edges), "edges"))
     faint = float(np.clip(12 / np.sqrt(len(picked) + 1), 0.25, 0.9))
     draw_segments(ax, points[len(rows) :].reshape(-1, 2, 2), color="#0072b2", linewidth=faint, alpha=faint, zorder=2)
-    ax.scatter(*points[: len(rows)].T, c=INK, zorder=3 if len(rows) < 2_000 else 1, **dots(len(rows) * 3))
+    ax.scatter(
+        points[: len(rows), 0],
+        points[: len(rows), 1],
+        c=INK,
+        zorder=3 if len(rows) < 2_000 else 1,
+        **dots(len(rows) * 3),
+    )
 
 
 def variables_plot(result: Result, ax: Axes) -> None:
@@ -81,7 +87,7 @@ def _two(views: list[View]) -> list[View]:
     if len(views) > 1:
         return views
     values = views[0].values
-    share = np.searchsorted(np.sort(values), values, side="right") / max(np.count_nonzero(~np.isnan(values)), 1)
+    share = np.searchsorted(np.sort(values), values, side="right") / max(int((~np.isnan(values)).sum()), 1)
     return [views[0], View("Share of nodes at or below this value", share)]
 
 
@@ -105,7 +111,11 @@ def _clusters(ax: Axes, result: Result, rows: Ints, views: list[View], title: st
 
 
 def _arrows(ax: Axes, names: list[str], tips: Floats) -> None:
-    look = {"fontsize": 8, "va": "center", "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
+    look: dict[str, Any] = {
+        "fontsize": 8,
+        "va": "center",
+        "path_effects": [withStroke(linewidth=2.5, foreground="white")],
+    }
     gap, last = np.abs(tips).max() / 9, {True: -np.inf, False: -np.inf}
     for index in np.argsort(tips[:, 1]):
         x, y = tips[index]
@@ -122,7 +132,7 @@ def _histogram(ax: Axes, result: Result, view: View, rows: Ints) -> None:
     bins = np.histogram_bin_edges(np.log(values) if view.log else values, 20)
     colours, colour = np.unique(result.colours, return_inverse=True)
     groups = [values[colour[labels] == index] for index in range(len(colours))]
-    ax.hist(groups, np.exp(bins) if view.log else bins, stacked=True, histtype="stepfilled", color=list(colours))
+    ax.hist(groups, list(np.exp(bins) if view.log else bins), stacked=True, histtype="stepfilled", color=list(colours))
     ax.set_yticks([])
     ax.set_title(plain(view.name, 22), fontsize=8, pad=1)
 

@@ -26,7 +26,7 @@ def node_names(nodes: Nodes, rows: Ints) -> pd.Series:
 
 def cluster_means(values: Floats, labels: Ints, k: int) -> Floats:
     """Each column's mean in each cluster, over the cells present."""
-    return pd.DataFrame(values, copy=False).groupby(labels).mean().reindex(range(k)).to_numpy()
+    return np.asarray(pd.DataFrame(values, copy=False).groupby(labels).mean().reindex(range(k)))
 
 
 def _of_variables(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:

@@ -154,7 +154,8 @@ class Sphere(Surface):
         real = triangles >= 0
         centres[real] = self._centres(triangles[real])
         along[real] = np.arctan2((centres * left).sum(axis=2), (centres * middle).sum(axis=2))[real]
-        angles = np.linspace(*along.clip(-far, far).T, 4, axis=1)[..., None]  # thirds, each under half a turn
+        start, end = along.clip(-far, far).T
+        angles = np.linspace(start, end, 4, axis=1)[..., None]  # thirds, each under half a turn
         points = middle * np.cos(angles) + left * np.sin(angles)
         points[:, ::3] = np.where((np.abs(along) < far)[..., None], centres, points[:, ::3])
         long = np.ptp(angles, axis=(1, 2)) > 1
@@ -179,14 +180,15 @@ class Sphere(Surface):
         proj = Proj(proj="aeqd", lon_0=lon_0, lat_0=lat_0, ellps="sphere", a=radius, b=radius)
 
         def flat(xy: Floats) -> Floats:
-            return np.stack(proj(xy[..., 0], xy[..., 1]), axis=-1) / radius
+            return np.asarray(np.stack(proj(xy[..., 0], xy[..., 1]), axis=-1) / radius)
 
-        steps = np.linspace(*self.mesh.points[rim.T], 2 + int(30 * self.lengths(rim).max(initial=0)), axis=1)
+        start, end = self.mesh.points[rim.T]
+        steps = np.linspace(start, end, 2 + int(30 * self.lengths(rim).max(initial=0)), axis=1)
         path = flat(self.to_sheet(steps))
         shape = _widened(np.stack([path[:, :-1], path[:, 1:]], axis=2).reshape(-1, 2, 2), flat(self.xy[lone]), reach)
         rings = shapely.segmentize(shapely.get_parts(shape.boundary), reach)
         xy, ring = shapely.get_coordinates(rings, return_index=True)
-        points = unit_vectors(*proj(*(radius * xy).T, inverse=True))
+        points = unit_vectors(*proj(radius * xy[:, 0], radius * xy[:, 1], inverse=True))
         arcs = np.stack([points[:-1], points[1:]], axis=1)[np.diff(ring) == 0]
         faces = cut_faces([lines_of(globe.flatten_arcs(arcs, np.full(len(arcs), reach / 100), self._west))], world)
         return shapely.union_all(faces[shapely.intersects_xy(shape, flat(interior_points(faces)))])

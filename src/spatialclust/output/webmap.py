@@ -23,8 +23,13 @@ _MOST_VERTICES = 60_000
 _MOST_VARIABLES = 6
 
 
+def packed(text: str) -> str:
+    """Text, gzipped and in base 64."""
+    return base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
+
+
 def packed_map(result: Result, room: int) -> str:
-    """Gzipped JSON in base 64. To fit in `room` bytes, hovering first loses variables, and then nodes are sampled."""
+    """Packed JSON. To fit in `room` bytes, hovering first loses variables, and then nodes are sampled."""
     projection, regions = Projection.of(result.nodes), result.regions.geometry.to_numpy()
     low, high = view(projection, regions)
     cell = float((high - low).max()) / _GRID
@@ -50,13 +55,13 @@ def packed_map(result: Result, room: int) -> str:
         nodes = _nodes(
             result, np.concatenate([result.representatives, rows]), (projection.xy - low) / cell, n_variables
         )
-        packed = base64.b64encode(gzip.compress(json.dumps(fixed | nodes).encode(), 4, mtime=0)).decode()
-        if len(packed) <= room or not len(rows):
-            return packed
+        data = packed(json.dumps(fixed | nodes))
+        if len(data) <= room or not len(rows):
+            return data
         if n_variables:
             n_variables //= 3
         else:
-            rows = rows[: int(0.8 * len(rows) * max(room, 0) / len(packed))]
+            rows = rows[: int(0.8 * len(rows) * max(room, 0) / len(data))]
 
 
 def _nodes(result: Result, rows: Ints, xy: Floats, n_variables: int) -> dict[str, Any]:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.distance.space import Space
 
 _SAMPLE = 5_000
 
 
 def silhouettes(space: Space, labels: Ints) -> Floats:
-    """Each row's silhouette width (Rousseeuw 1987) on direct distances. NaN without a cluster, or outside the sample."""
+    """Each row's silhouette width (Rousseeuw 1987) on direct distances. NaN without a cluster, or if not sampled."""
     rows = np.flatnonzero((labels >= 0) & space.informed)
     if len(rows) > _SAMPLE:
         rows = np.sort(np.random.default_rng(0).choice(rows, _SAMPLE, replace=False))
@@ -25,7 +25,9 @@ def silhouette_widths(distances: Floats, labelings: Sequence[Ints]) -> list[Floa
     pieces, members = common_pieces(labelings)
     order, sizes = np.argsort(pieces, kind="stable"), np.bincount(pieces)
     to_pieces = _sums(distances, order, sizes)
-    return [_widths(to_pieces, sizes, np.unique(labels[members], return_inverse=True)[1], pieces) for labels in labelings]
+    return [
+        _widths(to_pieces, sizes, np.unique(labels[members], return_inverse=True)[1], pieces) for labels in labelings
+    ]
 
 
 def common_pieces(labelings: Sequence[Ints]) -> tuple[Ints, Ints]:
@@ -44,7 +46,7 @@ def _sums(rows: Floats, order: Ints, sizes: Ints) -> Floats:
 
 
 def _widths(to_pieces: Floats, sizes: Ints, cluster_of_piece: Ints, pieces: Ints) -> Floats:
-    counts, labels, nodes = np.bincount(cluster_of_piece, sizes), cluster_of_piece[pieces], np.arange(len(pieces))
+    counts, labels, nodes = totals(cluster_of_piece, sizes), cluster_of_piece[pieces], np.arange(len(pieces))
     if len(counts) == 1:
         return np.full(len(pieces), np.nan)
     sums = _sums(to_pieces, np.argsort(cluster_of_piece, kind="stable"), np.bincount(cluster_of_piece))

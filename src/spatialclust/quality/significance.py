@@ -13,8 +13,6 @@ from spatialclust.work import repeated
 Recluster = Callable[[Ints], tuple[Ints, float]]
 """Clusters again with node i given the values of node `rows[i]`, or none for -1. Returns labels and explained."""
 
-_EDGES = 50_000
-
 
 @dataclass(frozen=True, eq=False)
 class Significance:
@@ -60,11 +58,10 @@ def _shuffled_fit(recluster: Recluster, n: int, seed: np.random.SeedSequence) ->
 
 
 def neighbours_alike(problem: Problem) -> bool:
-    """Moran's test at the 5% level, on the products of neighbours' centred values. True if there is too little to test."""
+    """Moran's test at the 5% level, on the products of neighbours' centred values. True for too few nodes."""
     moments, edges = problem.moments, problem.adjacency.edges
     if len(problem) < 10 or not len(edges):
         return True
-    a, b = edges[:: 1 + len(edges) * moments.means.shape[1] // (4 * _EDGES)].T
-    products = np.einsum("ij,ij->i", moments.means[a], moments.means[b])
+    products = moments.products(edges)
     products += moments.squares.mean() / (len(problem) - 1)  # centring makes strangers' products a little negative
     return bool(products.sum() > 1.645 * np.sqrt(np.square(products).sum()))

@@ -14,7 +14,7 @@ _FOLDS = 5
 
 
 def resampled_agreement(recluster: Recluster, labels: Ints, resamples: int, seed: int) -> Floats:
-    """The share of resamples that put each node in its own cluster. Each resample hides a fifth of the nodes' values."""
+    """The share of resamples that put each node in its own cluster. Each hides a fifth of the nodes' values."""
     seeds = np.random.SeedSequence([seed, 2]).spawn(resamples)
     votes = np.zeros((2, len(labels)))
     for agrees, shown in repeated("Resampling", partial(_resample, recluster, labels), seeds):
@@ -40,7 +40,7 @@ def outliers(moments: Moments, labels: Ints) -> Bools:
     sizes = np.bincount(labels)
     alone, distances = sizes[labels] == 1, np.sqrt(moments.remoteness(labels))
     if alone.all():
-        return ~alone
+        return np.zeros(len(labels), dtype=np.bool_)
     lower, upper = np.quantile(distances[~alone], [0.25, 0.75])
     fence = upper + 3 * (upper - lower) + 1e-9 * np.sqrt(moments.squares.mean())
     suspects = np.flatnonzero((distances > fence) | alone)

@@ -54,7 +54,8 @@ def _tiles(survey: Survey, targets: Floats, count: int) -> list[tuple[Floats, In
         whole = np.arange(count)
         return [(centres[0], whole, np.arange(*block)) for block in blocks(len(targets), _BATCH)]
     half *= 2 ** np.ceil(np.log2(max(1, np.abs(targets - centres).max() / half)))
-    rows, tile, tiles = np.arange(len(targets)), np.zeros(len(targets), dtype=np.intp), []
+    tiles: list[tuple[Floats, Ints, Ints]] = []
+    rows, tile = np.arange(len(targets)), np.zeros(len(targets), dtype=np.intp)
     while len(rows):
         half /= 2
         centres, tile = _halved(centres, tile, targets, half)

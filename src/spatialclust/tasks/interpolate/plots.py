@@ -49,7 +49,17 @@ def _map(result: Interpolation, ax: Axes, values: Floats, colours: str, label: s
     draw = _cells if isinstance(targets, Grid) else _points
     drawn, base = draw(result, ax, values, colours)
     if len(nodes) <= 10_000:
-        ax.scatter(*base.points(nodes.xy).T, c=INK, s=dots(len(nodes))["s"] / 4, edgecolors="white", linewidths=0.3, zorder=3, label="Nodes")
+        x, y = base.points(nodes.xy).T
+        ax.scatter(
+            x,
+            y,
+            c=INK,
+            s=dots(len(nodes))["s"] / 4,
+            edgecolors="white",
+            linewidths=0.3,
+            zorder=3,
+            label="Nodes",
+        )
         ax.legend(loc="upper right", bbox_to_anchor=(1, 0), frameon=False, fontsize=8)
     bar = ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0.0, 0.03, 1.0)))
     bar.set_label(label, fontsize=9)
@@ -72,7 +82,8 @@ def _points(result: Interpolation, ax: Axes, values: Floats, colours: str) -> tu
     assert not isinstance(result.targets, Grid)
     rows = sample(np.flatnonzero(~np.isnan(values)), _MOST_DOTS)
     base = base_map(replace(nodes, xy=np.vstack([moved(result.targets, nodes.crs)[rows], nodes.xy])), ax)
-    return ax.scatter(*base.xy[: len(rows)].T, c=values[rows], cmap=colours, **dots(len(rows))), base.projection
+    x, y = base.xy[: len(rows)].T
+    return ax.scatter(x, y, c=values[rows], cmap=colours, **dots(len(rows))), base.projection
 
 
 KINDS: dict[str, Callable[[Interpolation, Axes], None]] = {

@@ -48,11 +48,10 @@ def served_map(result: Result, measure: str, ax: Axes) -> None:
     if len(ties) <= _MOST_TIES:
         base.edges(ties, color="#cccccc", linewidth=0.4, zorder=1)
     scores, colours = result.columns[measure][rows], "viridis" if measure == "correlation" else "viridis_r"
-    drawn = ax.scatter(*base.xy[rows].T, c=scores, cmap=colours, zorder=2, **dots(len(rows)))
+    drawn = ax.scatter(base.xy[rows, 0], base.xy[rows, 1], c=scores, cmap=colours, zorder=2, **dots(len(rows)))
     size = float(np.clip(3_000 / result.k, 10, 120))
-    ax.scatter(
-        *base.xy[result.representatives].T, c="#d55e00", marker="*", s=size, linewidths=0, zorder=3, label="Kept"
-    )
+    x, y = base.xy[result.representatives].T
+    ax.scatter(x, y, c="#d55e00", marker="*", s=size, linewidths=0, zorder=3, label="Kept")
     ax.legend(loc="upper right", bbox_to_anchor=(1, 0), frameon=False, fontsize=8)
     bar = ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0.0, 0.03, 1.0)))
     bar.set_label(
