@@ -49,10 +49,10 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float | Non
     return Row(work, measured, f"{target:g}×" if target else "", theirs / ours >= target if target else None)
 
 
-def command(*words: Any) -> str:
+def command(*words: Any, env: dict[str, str] | None = None) -> str:
     """Run the command line, and return what it printed."""
     call = [sys.executable, "-m", "spatialclust", *map(str, words)]
-    return subprocess.run(call, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(call, check=True, capture_output=True, text=True, env=env).stdout
 
 
 def field(n: int, d: int = 4, seed: int = 0, noise: float = 0.3) -> tuple[np.ndarray, np.ndarray]:
@@ -61,6 +61,11 @@ def field(n: int, d: int = 4, seed: int = 0, noise: float = 0.3) -> tuple[np.nda
     xy = rng.random((n, 2))
     values = np.sin(xy @ rng.normal(0, 6, (2, d)) + rng.uniform(0, 7, d)) + noise * rng.standard_normal((n, d))
     return 1e5 * xy, values
+
+
+def table_of(xy: np.ndarray, values: np.ndarray) -> pd.DataFrame:
+    """Columns v0, v1 and so on, with x and y."""
+    return pd.DataFrame(values).add_prefix("v").assign(x=xy[:, 0], y=xy[:, 1])
 
 
 def planted(n: int, k: int, noise: float, seed: int, d: int = 4) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -23,10 +23,6 @@ def groups(labels):
     return sorted(np.flatnonzero(np.asarray(labels) == label).tolist() for label in set(labels))
 
 
-def table_of(xy, values):
-    return pd.DataFrame(values).add_prefix("v").assign(x=xy[:, 0], y=xy[:, 1])
-
-
 def assert_connected(labels, graph, k):
     network = graph.to_networkx()
     assert sorted(set(labels[labels >= 0])) == list(range(k))

@@ -9,8 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import spatialclust as sc
-from benchmarks.harness import field
-from tests.cases import table_of
+from benchmarks.harness import field, table_of
 
 
 class AtTheirValues(sc.SpatialClustering):

@@ -5,11 +5,13 @@ quicker to compile and to run, and lets long work be resumed block by block.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from spatialclust import work
 from spatialclust.arrays import Floats, Ints
@@ -37,12 +39,22 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
+class _LeanCache(FunctionCache):
+    """Before its first load, numba imports all that it can compile, and SciPy. That is a fifth of a small job's time,
+    and kernels that never allocate need none of it."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        load = getattr(self, "_load_overload", super().load_overload)
+        with suppress(OSError):
+            return load(sig, target_context)
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(F, numba.njit(**_OPTIONS)(function))
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
+        compiled._cache = _LeanCache(function)
+    return cast(F, compiled)
 
 
 def inline(function: F) -> F:

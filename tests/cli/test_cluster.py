@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 
 import spatialclust as sc
-from benchmarks.harness import field
-from tests.cases import table_of
+from benchmarks.harness import field, table_of
 
 DATA = Path(__file__).parents[2] / "data"
 

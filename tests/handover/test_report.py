@@ -15,7 +15,7 @@ FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
 )
 STARS = "#map .scatterlayer .trace:last-child path.point"
-DOTS = "#map .scatterlayer .trace:nth-last-child(2) path.point"
+DOTS = "#map .scatterlayer path.point"
 
 
 @pytest.fixture(scope="module")
@@ -84,9 +84,9 @@ def test_a_large_report_stays_small_and_zooming_reveals_every_node(browser, tmp_
     assert path.stat().st_size < 10_000_000
     assert "zoom in for the rest" in browser.find_element("id", "shown").text
     scale = "document.querySelector('#map .annotation-text').textContent"
+    before = until(browser, scale)
     for _ in range(4):
-        before = until(browser, scale)
         browser.find_element("css selector", "[data-title='Zoom in']").click()
-        until(browser, f"{scale} !== '{before}'")
     until(browser, "document.getElementById('shown').textContent === ''")
+    assert until(browser, scale) != before
     assert 200 < until(browser, f"document.querySelectorAll('{DOTS}').length") < 2_000

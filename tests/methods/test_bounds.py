@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import spatialclust as sc
-from benchmarks.harness import field
-from tests.cases import assert_connected, on_graph, table_of
+from benchmarks.harness import field, table_of
+from tests.cases import assert_connected, on_graph
 
 
 def towns(n):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spatialclust as sc
-from benchmarks.harness import field
-from tests.cases import graphs, on_graph, table_of
+from benchmarks.harness import field, table_of
+from tests.cases import graphs, on_graph
 
 
 def total(distances, medoids):

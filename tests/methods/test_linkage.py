@@ -12,8 +12,8 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import silhouette_score
 
 import spatialclust as sc
-from benchmarks.harness import field
-from tests.cases import groups, on_graph, table_of
+from benchmarks.harness import field, table_of
+from tests.cases import groups, on_graph
 
 
 def ward_height(squared, a, b):

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
-from benchmarks.harness import field, planted, spoiled
-from tests.cases import groups, table_of, within
+from benchmarks.harness import field, planted, spoiled, table_of
+from tests.cases import groups, within
 
 
 @pytest.mark.parametrize("seed", range(3))

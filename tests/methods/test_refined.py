@@ -4,8 +4,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
-from benchmarks.harness import field, planted
-from tests.cases import assert_connected, table_of, within
+from benchmarks.harness import field, planted, table_of
+from tests.cases import assert_connected, within
 
 
 def borders(result):

@@ -7,6 +7,7 @@ from matplotlib import rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from pyproj import Geod
 from scipy.stats import chi2_contingency
 from sklearn.decomposition import PCA

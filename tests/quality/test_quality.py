@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import spatialclust as sc
-from benchmarks.harness import field, planted
+from benchmarks.harness import field, planted, table_of
 from spatialclust.quality.fit import silhouettes
-from tests.cases import on_graph, table_of
+from tests.cases import on_graph
 
 
 def noise(seed, n=80):

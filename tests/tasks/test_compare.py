@@ -4,8 +4,8 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
 import spatialclust as sc
-from benchmarks.harness import field
-from tests.cases import table_of, within
+from benchmarks.harness import field, table_of
+from tests.cases import within
 
 
 def test_each_row_is_that_of_a_single_run():

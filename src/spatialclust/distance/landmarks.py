@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.arrays import Bools, Floats, Ints, totals
 from spatialclust.distance.paths import grow_from
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.model import edge_keys
@@ -41,6 +41,16 @@ def spread_evenly(adjacency: Adjacency, count: int, eligible: Bools) -> Ints:
     chosen = pool[((np.arange(count) + 0.5) * len(pool) / max(count, 1)).astype(np.intp)]
     missed = np.bincount(adjacency.parts[chosen], minlength=adjacency.n_parts) == 0
     return np.union1d(chosen, best_of_each(adjacency.parts, eligible * -1.0)[missed])
+
+
+def smoothest(adjacency: Adjacency, costs: Floats, count: int, eligible: Bools) -> Ints:
+    """As `spread_evenly`, but from each step the node most like its neighbours: paths through it are least inflated."""
+    ends, marks = adjacency.edges.ravel(), spread_evenly(adjacency, count, eligible)
+    roughness = totals(ends, costs.repeat(2), adjacency.n) / np.bincount(ends, minlength=adjacency.n).clip(1)
+    step = np.searchsorted((marks[1:] + marks[:-1]) / 2, np.arange(adjacency.n))
+    fellow = eligible & (adjacency.parts == adjacency.parts[marks[step]])
+    fellow[marks] = True
+    return best_of_each(step, np.where(fellow, roughness, np.inf))
 
 
 def best_of_each(groups: Ints, scores: Floats) -> Ints:

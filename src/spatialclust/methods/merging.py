@@ -10,7 +10,7 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.kernel import find, inline, kernel, pop, push, replace_top, signed
+from spatialclust.kernel import find, inline, kernel, pop, push, replace_top, signed, unsigned
 from spatialclust.methods.cells import Moments
 from spatialclust.methods.tree import Tree
 from spatialclust.work import blocks, steps
@@ -24,7 +24,10 @@ _FIRST = -1e300
 
 
 class _Clusters(NamedTuple):
-    """A cluster lives in the slot of one of its nodes. `born` orders them by age; `weight` counts nodes with values."""
+    """A cluster lives in the slot of one of its nodes. `born` orders them by age; `weight` counts nodes with values.
+
+    A row of `distances` is as it was at the cluster's birth. `past` has each merge's cost and its two weights.
+    """
 
     parent: Ints
     born: Ints
@@ -34,6 +37,8 @@ class _Clusters(NamedTuple):
     counts: Floats
     distances: Floats
     alive: Ints
+    first_weight: Floats
+    past: Floats
 
 
 class _Lists(NamedTuple):
@@ -61,7 +66,18 @@ def _merge_all(
 ) -> Tree:
     n = len(weights)
     parent, born, alive = (np.arange(n, dtype=np.int32) for _ in range(3))
-    clusters = _Clusters(parent, born, np.ones(n), weights.copy(), moments.means, moments.counts, distances, alive)
+    clusters = _Clusters(
+        parent,
+        born,
+        np.ones(n),
+        weights.copy(),
+        moments.means,
+        moments.counts,
+        distances,
+        alive,
+        weights,
+        np.empty((len(distances), 3)),
+    )
     lists = _Lists(np.empty((0, 2), np.int64), np.empty(0, np.int32), np.empty(0), np.full(n, -1, np.int32))
     if adjacency:
         starts, heads, _ = adjacency.arcs
@@ -97,18 +113,10 @@ def _repacked(lists: _Lists, alive: Bools | None) -> _Lists:
 
 
 @inline
-def _stored(rule: int, c: _Clusters, a: int, b: int) -> float:
-    """A pair's entry in the matrix. Only a merged cluster's row is rewritten, so read the younger's."""
-    n = len(c.born)
-    if c.born[b] >= n and c.born[b] > c.born[a]:
-        return c.distances[b, a]  # type: ignore[no-any-return]
-    distance: float = c.distances[a, b]
-    if c.born[a] < n:
-        if rule <= MEDIAN:
-            distance *= distance
-        if (rule == WARD or rule == WARD_D) and c.weight[a] * c.weight[b] > 1:
-            distance *= 2 * c.weight[a] * c.weight[b] / (c.weight[a] + c.weight[b])
-    return distance
+def _from_plain(rule: int, distance: float, a: float, b: float) -> float:
+    """What the distance between two nodes of these weights counts as."""
+    distance = distance * distance if rule <= MEDIAN else distance
+    return distance * 2 * a * b / max(a + b, 1.0) if rule == WARD or rule == WARD_D else distance
 
 
 @inline
@@ -134,7 +142,9 @@ def _cost(rule: int, c: _Clusters, a: int, b: int, unknown: float) -> float:
         return _FIRST / (c.size[a] + c.size[b])  # type: ignore[no-any-return]
     cost = 0.0
     if c.weight[a] > 0:
-        cost = _between_means(c, a, b, unknown) if rule == CENTRES else _stored(rule, c, a, b)
+        cost = _between_means(c, a, b, unknown) if rule == CENTRES else c.distances[a, b]
+        if rule != CENTRES and c.born[a] < len(c.born):
+            cost = _from_plain(rule, cost, c.weight[a], c.weight[b])
     return cost if cost != 0 else _TIE * (c.size[a] + c.size[b])
 
 
@@ -151,7 +161,21 @@ def _lance_williams(rule: int, to_a: float, to_b: float, apart: float, a: float,
 
 
 @inline
-def _absorb(rule: int, c: _Clusters, a: int, b: int, step: int) -> None:
+def _catch_up(rule: int, c: _Clusters, cluster: int, pairs: Ints, step: int) -> None:
+    """Play the merges since a cluster's birth on its row of the matrix.
+
+    Keeping the matrix up to date would mean writing columns, at a cache miss for each cell.
+    """
+    n, row, weight = len(c.born), c.distances[cluster], c.weight[cluster]
+    for node in range(n if c.born[cluster] < n else 0):
+        row[node] = _from_plain(rule, row[node], weight, c.first_weight[node])
+    for past in range(max(c.born[cluster] - n + 1, 0), step):
+        a, b, then = unsigned(pairs[unsigned(past), 0]), unsigned(pairs[unsigned(past), 1]), c.past[unsigned(past)]
+        row[a] = _lance_williams(rule, row[a], row[b], then[0], then[1], then[2], weight)
+
+
+@inline
+def _absorb(rule: int, c: _Clusters, a: int, b: int, pairs: Ints, step: int) -> None:
     """Make slot `a` the union of a and b."""
     n = len(c.born)
     if rule == CENTRES:
@@ -163,11 +187,12 @@ def _absorb(rule: int, c: _Clusters, a: int, b: int, step: int) -> None:
                 share = c.counts[b, axis] / max(c.counts[a, axis], 1.0)
             c.means[a, axis] += share * (c.means[b, axis] - c.means[a, axis])
     else:
-        apart = _stored(rule, c, a, b)
-        for slot in range(n - step):
-            other = signed(c.alive[slot])
-            to_a, to_b = _stored(rule, c, a, other), _stored(rule, c, b, other)
-            c.distances[a, other] = _lance_williams(rule, to_a, to_b, apart, c.weight[a], c.weight[b], c.weight[other])
+        for side in (a, b):
+            _catch_up(rule, c, side, pairs, step)
+        to_a, to_b, apart, in_a, in_b = c.distances[a], c.distances[b], c.distances[a, b], c.weight[a], c.weight[b]
+        c.past[step, 0], c.past[step, 1], c.past[step, 2] = apart, in_a, in_b
+        for other in range(n):
+            to_a[other] = _lance_williams(rule, to_a[other], to_b[other], apart, in_a, in_b, c.weight[other])
     c.parent[b], c.born[a], c.born[b] = a, n + step, _DEAD
     c.size[a] += c.size[b]
     c.weight[a] += c.weight[b]
@@ -238,10 +263,10 @@ def _merge(
             if full:
                 break
             pairs[step, 0], pairs[step, 1], costs[step] = a, b, least
-            _absorb(rule, c, a, b, step)
+            _absorb(rule, c, a, b, pairs, step)
             if touching:
                 end = _unite_lists(lists, c.parent, a, b, step, end)
-            if rule != CENTRES or not touching:
+            else:
                 _retire(c.alive, n - step, b)
             step, newborn = step + 1, True
     state[0], state[1], state[2] = step, size, end

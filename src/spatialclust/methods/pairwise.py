@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialclust.arrays import Floats, totals
-from spatialclust.distance.landmarks import Landmarks, spread_evenly
+from spatialclust.distance.landmarks import Landmarks, smoothest
 from spatialclust.distance.paths import all_paths, cap_unreached, check_max_hops
 from spatialclust.distance.space import GivenMatrix
 from spatialclust.errors import InputError, check_choice
@@ -68,7 +68,7 @@ def measure(problem: Problem, distance: str, max_hops: int | None, n_landmarks: 
             f"max_hops needs the exact matrix, which is for up to {EXACT_NODES:,} nodes, not {len(problem):,}. "
             "Drop max_hops: paths of any length are faster to find."
         )
-    nodes = np.union1d(spread_evenly(problem.adjacency, n_landmarks, problem.eligible), problem.kept)
+    nodes = np.union1d(smoothest(problem.adjacency, problem.costs, n_landmarks, problem.eligible), problem.kept)
     marks = Landmarks.around(problem.adjacency, problem.costs, nodes)
     weights = totals(marks.cells, space.informed)
     if distance == "path":
