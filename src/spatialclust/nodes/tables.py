@@ -114,7 +114,8 @@ def _of_frame(frame: pd.DataFrame) -> Sheet:
     # An index that is named, or is not a count, holds ids or times.
     named = [name for name in frame.index.names if name is not None]
     keep = not set(named) <= set(frame.columns) if named else frame.index.dtype.kind not in "iu"
-    table = pd.DataFrame(frame).reset_index(drop=not keep, allow_duplicates=True)
+    # A copy also joins up a frame of many columns, which pandas would otherwise warn of.
+    table = pd.DataFrame(frame).copy(deep=keep).reset_index(drop=not keep, allow_duplicates=True)
     table.columns = distinct_names(table.columns, notes)
     return Sheet(table, geometry, crs, decimal_marks(table[name] for name in table), tuple(notes))
 

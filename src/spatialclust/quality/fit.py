@@ -6,6 +6,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.distance.space import Space
+from spatialclust.methods.cells import Moments
 
 _SAMPLE = 5_000
 
@@ -23,8 +24,7 @@ def silhouettes(space: Space, labels: Ints) -> Floats:
 def silhouette_widths(distances: Floats, labelings: Sequence[Ints]) -> list[Floats]:
     """The widths under each labelling, from one pass over the matrix. A node alone in its cluster has 0."""
     pieces, members = common_pieces(labelings)
-    order, sizes = np.argsort(pieces, kind="stable"), np.bincount(pieces)
-    to_pieces = _sums(distances, order, sizes)
+    to_pieces, sizes = _sums(distances, pieces), np.bincount(pieces)
     return [
         _widths(to_pieces, sizes, np.unique(labels[members], return_inverse=True)[1], pieces) for labels in labelings
     ]
@@ -40,16 +40,17 @@ def common_pieces(labelings: Sequence[Ints]) -> tuple[Ints, Ints]:
     return pieces, members
 
 
-def _sums(rows: Floats, order: Ints, sizes: Ints) -> Floats:
-    """The sum of each run of rows, once they are in this order."""
-    return np.array([rows[run].sum(axis=0) for run in np.split(order, np.cumsum(sizes)[:-1])])
+def _sums(rows: Floats, groups: Ints) -> Floats:
+    """The sum of each group of rows."""
+    pooled = Moments(rows, np.ones((len(rows), 1))).grouped(groups, int(groups.max()) + 1)
+    return pooled.means * pooled.counts
 
 
 def _widths(to_pieces: Floats, sizes: Ints, cluster_of_piece: Ints, pieces: Ints) -> Floats:
     counts, labels, nodes = totals(cluster_of_piece, sizes), cluster_of_piece[pieces], np.arange(len(pieces))
     if len(counts) == 1:
         return np.full(len(pieces), np.nan)
-    sums = _sums(to_pieces, np.argsort(cluster_of_piece, kind="stable"), np.bincount(cluster_of_piece))
+    sums = _sums(to_pieces, cluster_of_piece)
     own = sums[labels, nodes] / np.maximum(counts[labels] - 1, 1)
     sums[labels, nodes] = np.inf
     nearest = np.minimum((sums / counts[:, None]).min(axis=0), np.finfo(np.float64).max)

@@ -1,8 +1,9 @@
 """Methods and numbers of clusters, side by side."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from spatialclust.methods.names import as_method
 from spatialclust.methods.problem import Method, Problem
 from spatialclust.methods.solve import solve
 from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
-from spatialclust.work import repeated
+from spatialclust.work import in_parallel, repeated
 
 _EXACT = 1_500  # nodes, above which silhouettes and the unconstrained reference come from a sample
 _SAMPLE = 700
@@ -68,8 +69,11 @@ def compare(
     problem = job.problem
     few = _SAMPLE if len(problem) > _EXACT else _EXACT
     sample = spread_evenly(problem.adjacency, max(few, min(5 * ks[-1], 5_000)), job.space.informed)
-    direct, along = job.space.matrix(sample), _paths_among(problem, sample)
-    free = _unconstrained(problem, sample, ks)
+    works: list[Callable[[], Any]] = [
+        lambda: _unconstrained(problem, sample, ks),
+        lambda: (job.space.matrix(sample), _paths_among(problem, sample)),
+    ]
+    free, (direct, along) = in_parallel("Comparing", call, works)
     reference = {
         "explained_unconstrained": _explained(problem, free),
         "silhouette_unconstrained": _silhouettes(direct, free, sample),

@@ -11,11 +11,12 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.tasks.interpolate.survey import Survey
 from spatialclust.tasks.interpolate.variogram import Variogram
 from spatialclust.tasks.positions import flattened
-from spatialclust.work import blocks, in_parallel
+from spatialclust.work import blocks, in_parallel, steps
 
 NEIGHBOURS = 64
 _ALL = 200  # up to this many nodes, every one is a neighbour
-_TILE = 0.4  # a tile's radius over its neighbourhood's, at most
+_WORTH_THREADS = 100  # targets to a tile; with fewer, threads only queue for the interpreter
+_TILE = 0.5  # a tile's radius over its neighbourhood's, at most
 _BATCH = 2**16  # distances in one call, which then stay in the cache
 
 
@@ -35,7 +36,12 @@ def krige(survey: Survey, values: Floats, targets: Floats) -> tuple[Floats, Floa
             x, y = flattened(targets[part], centre).T / variogram.reach
             prediction[part], variance[part] = system.execute("points", x, y)
 
-    in_parallel("Kriging", solve, _tiles(survey, targets, count))
+    tiles = _tiles(survey, targets, count)
+    if len(targets) > _WORTH_THREADS * len(tiles):
+        in_parallel("Kriging", solve, tiles)
+    else:
+        for tile in steps("Kriging", tiles):
+            solve(tile)
     return prediction, np.maximum(variance, 0) * variogram.sill
 
 

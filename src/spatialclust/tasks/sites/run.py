@@ -17,6 +17,7 @@ from spatialclust.methods.problem import Method
 from spatialclust.output.summary import node_names
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.sites.outcome import Selection
+from spatialclust.tasks.sites.shrinkage import shrunk
 from spatialclust.tasks.sites.substitutes import substitutes
 from spatialclust.tasks.sites.trial import Trial, correlations
 
@@ -39,7 +40,8 @@ def select_sites(
     """Choose the sites to keep, so that each dropped site has a kept one like it in the same connected cluster.
 
     With series, the choice is first made on the earlier two thirds of the times and scored on the rest. It is then made
-    on all the times. It costs two runs of the method, and with `target` about 2 log₂ k.
+    on all the times. Correlations are first drawn 30% towards the usual one at their distance on the map, which
+    holds up better in other years. It costs two runs of the method, and with `target` about 2 log₂ k.
 
     Parameters
     ----------
@@ -78,7 +80,9 @@ def select_sites(
         raise InputError("A target correlation needs series. Give them, or give k.")
     with steady_blas():
         trial = Trial.of(job)
-        result = Clustering.of(job, k if target is None else trial.fewest(target))
+        result = Clustering.of(
+            job if trial.later is None else shrunk(job), k if target is None else trial.fewest(target)
+        )
         if trial.later is None:
             trial.remember(result)
         spares = substitutes(result, job.in_row_order(job.problem.eligible, False))

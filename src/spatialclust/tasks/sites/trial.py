@@ -17,6 +17,7 @@ from spatialclust.nodes.series import anomalies
 from spatialclust.tasks.positions import positions
 from spatialclust.tasks.sites.baselines import Baselines
 from spatialclust.tasks.sites.estimates import Estimator
+from spatialclust.tasks.sites.shrinkage import shrunk
 
 NETWORKS = {
     "chosen": "Chosen sites",
@@ -52,7 +53,9 @@ class Trial:
         cut = len(series) - len(series) // 3
         earlier, later = np.split(anomalies(series, slice(cut)).to_numpy().T, [cut], axis=1)
         nodes = replace(nodes, values=earlier, variables=nodes.variables[:cut], series=series.iloc[:cut])
-        return cls(Job.of(nodes, job.graph, job.method, job.space.metric, job.space.scale, None, job.seed), later)
+        return cls(
+            shrunk(Job.of(nodes, job.graph, job.method, job.space.metric, job.space.scale, None, job.seed)), later
+        )
 
     @property
     def span(self) -> tuple[int, int]:
