@@ -16,7 +16,7 @@ import shapely
 
 import spatialclust as sc
 from benchmarks.harness import Row, command, field, seconds, table_of, timed
-from spatialclust.output.plots import save
+from spatialclust.output.plots import figure_of
 
 SIZES = 10_000, 100_000
 Steps = dict[str, Callable[[], object]]
@@ -77,7 +77,7 @@ def features(n: int, folder: Path) -> Steps:
         '`k="auto"`': partial(cluster, "auto"),
         "Regions": lambda: replace(result).regions,
         **{f"Write {suffix}": partial(write, suffix) for suffix in (".gpkg", ".parquet", ".geojson", ".csv", ".html")},
-        "Map": partial(save, result, "map", folder / "map.png", True),
+        "Map": lambda: figure_of(result, "map").savefig(folder / "map.png", dpi=200),
         "`assign`": partial(sc.assign, result, targets),
         "`select_sites`, 60 years, k = 50": partial(sc.select_sites, records, 50, series="y*"),
         "`interpolate` at as many points": partial(sc.interpolate, table, "v0", at=targets),
@@ -104,7 +104,9 @@ def awkward(n: int, folder: Path) -> Steps:
         "One value everywhere": (xy, 0 * values),
         "200 variables": field(n, 200),
     }
-    return {name: lambda table=table_of(*case): sc.cluster(table, 10).regions for name, case in inputs.items()}
+    return {
+        name: partial(lambda table: sc.cluster(table, 10).regions, table_of(*case)) for name, case in inputs.items()
+    }
 
 
 def scaling() -> Iterator[Row]:

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 import spatialclust as sc
 from spatialclust import datasets
-from spatialclust.graph.land import read_geometry
+from spatialclust.graph.ground import read_geometry
 
 HERE = Path(__file__).parent
 WEST, SOUTH, EAST, NORTH = 422_000, 74_000, 470_000, 116_000  # British National Grid

@@ -1,7 +1,34 @@
 """Split geographic points into clusters that are alike in their data and connected on the map."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spatialclust.clustering.matrices import cluster_matrix as cluster_matrix
+    from spatialclust.clustering.matrices import distance_matrix as distance_matrix
+    from spatialclust.clustering.matrices import path_distances as path_distances
+    from spatialclust.clustering.outcome import Clustering as Clustering
+    from spatialclust.clustering.run import cluster as cluster
+    from spatialclust.errors import InputError as InputError
+    from spatialclust.estimator import SpatialClustering as SpatialClustering
+    from spatialclust.graph.contiguity import contiguity_graph as contiguity_graph
+    from spatialclust.graph.delaunay import delaunay_graph as delaunay_graph
+    from spatialclust.graph.model import Graph as Graph
+    from spatialclust.methods.bounds import Bounds as Bounds
+    from spatialclust.methods.kmeans import KMeans as KMeans
+    from spatialclust.methods.kmedoids import KMedoids as KMedoids
+    from spatialclust.methods.linkage import Linkage as Linkage
+    from spatialclust.methods.linkage import Ward as Ward
+    from spatialclust.methods.refined import Refined as Refined
+    from spatialclust.methods.riffle import Riffle as Riffle
+    from spatialclust.methods.skater import Skater as Skater
+    from spatialclust.nodes.model import Nodes as Nodes
+    from spatialclust.nodes.read import read_nodes as read_nodes
+    from spatialclust.tasks.assign import assign as assign
+    from spatialclust.tasks.compare import compare as compare
+    from spatialclust.tasks.homogeneity import homogeneity as homogeneity
+    from spatialclust.tasks.interpolate import interpolate as interpolate
+    from spatialclust.tasks.sites import select_sites as select_sites
 
 __version__ = "0.1.0"
 

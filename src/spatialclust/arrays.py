@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Shapes: TypeAlias = NDArray[Any]  # of shapely geometries
 
 
 def totals(groups: Ints, values: NDArray[Any], size: int = 0) -> Floats:

@@ -12,6 +12,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def number(value: float) -> str:
+    """Four significant digits, without an exponent for everyday sizes."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.4g}"
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     """The first few items, and how many more there are."""
     words = [str(item) for item in items]

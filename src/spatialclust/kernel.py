@@ -53,7 +53,7 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     compiled: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
-        compiled._cache = _LeanCache(function)
+        compiled._cache = _LeanCache(function)  # type: ignore[no-untyped-call]
     return cast(F, compiled)
 
 

@@ -11,6 +11,11 @@ import pytest
 
 import spatialclust as sc
 from benchmarks.harness import field, table_of
+from spatialclust.cli.cluster import PLOTS
+from spatialclust.distance.metrics import METRICS
+from spatialclust.distance.scaling import SCALES
+from spatialclust.methods.names import METHODS
+from spatialclust.output.plots import KINDS
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -23,7 +28,7 @@ def examples(tmp_path):
 def test_the_demo_writes_its_files_and_spares_them_the_second_time(run):
     assert "5,906 nodes form 9 connected clusters" in run("demo here").stdout
     assert {path.name for path in Path("here").iterdir()} == {"gauges.csv", "regions.gpkg", "map.png", "report.html"}
-    assert "--overwrite" in run("demo here", 2).stderr
+    assert "--overwrite" in run("demo here", code=2).stderr
 
 
 def test_the_command_gives_python_s_clusters(run):
@@ -79,7 +84,7 @@ def test_compare_writes_a_row_for_each_method_and_k(run):
 def test_bad_input_is_one_error_and_exit_2(run, line, cause):
     Path("empty.csv").touch()
     Path("bare.csv").write_text("x,y\n1,2\n")
-    result = run(f"cluster {line}", 2)
+    result = run(f"cluster {line}", code=2)
     assert cause in result.stderr
     assert not result.stdout
 
@@ -135,3 +140,8 @@ def test_public_tables_run_as_they_are(run, public_data, name, options):
     written = pd.read_csv("out.csv", low_memory=False)
     assert len(written) == printed["n_nodes"]
     assert written["cluster"].nunique() == 6
+
+
+def test_the_help_lists_every_plot_and_method(run):
+    assert set(PLOTS) == set(KINDS)
+    assert all(name in run("cluster --help").stdout for name in [*METHODS, *METRICS, *SCALES])

@@ -3,26 +3,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
-
-from spatialclust.cli.app import app
 
 DATA = Path(__file__).parents[2] / "data"
 NETWORK = [DATA / "wight_network.csv", "--series", DATA / "wight_monthly.csv"]
 
 
-@pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(*words, code=0):
-    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
-
-
-def test_sites_then_assign_and_homogeneity():
+def test_sites_then_assign_and_homogeneity(run):
     ids = pd.read_csv(NETWORK[0], dtype=str).iloc[:, 0]
     options = ["-k", 4, "--keep", ids[3], "-o", "sites.gpkg", "--estimates", "series.csv", "--plot", "skill=skill.svg"]
     found = json.loads(run("sites", *NETWORK, *options, "--json").stdout)
@@ -36,11 +22,11 @@ def test_sites_then_assign_and_homogeneity():
     assert [row["H1"] for row in tests["regions"]] == pytest.approx([row["H1"] for row in found["kept"]])
 
 
-def test_sites_in_words():
+def test_sites_in_words(run):
     assert "Random sites" in run("sites", *NETWORK, "-k", 3).stdout
 
 
-def test_interpolate_at_points_and_on_a_grid():
+def test_interpolate_at_points_and_on_a_grid(run):
     table = pd.DataFrame([(x, y, x + y) for x in range(6) for y in range(6)], columns=["a", "b", "v"])
     table.to_csv("in.csv", index=False)
     Path("at.csv").write_text("a,b\n1.5,2.5\n")

@@ -9,7 +9,8 @@ from shapely import LineString, Point, box
 
 from spatialclust.errors import InputError
 from spatialclust.graph.delaunay import delaunay_graph
-from spatialclust.graph.land import crosses_barrier, over_water, read_geometry
+from spatialclust.graph.ground import read_geometry
+from spatialclust.graph.land import crosses_barrier, over_water
 from spatialclust.nodes.read import read_nodes
 
 

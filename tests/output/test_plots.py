@@ -72,7 +72,7 @@ def test_the_scale_is_true(crs, xy):
 
 def test_the_graph_s_legend_counts_each_kind_of_edge(result):
     graph = sc.delaunay_graph(result.nodes, max_edge=6000, islands="link")
-    ax = plots.draw_graph(result.nodes, graph, Figure().add_subplot())
+    ax = plots.draw_graph(result.nodes, graph).axes[0]
     entries = {text.get_text() for text in ax.get_legend().get_texts()}
     assert {f"Too long ({len(graph.dropped['max_edge'])})", f"Link ({len(graph.links)})"} <= entries
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -5,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import spatialclust as sc
+from spatialclust.datasets import classic
 
 XY = np.mgrid[:10, :10].reshape(2, -1).T * 100.0 + [4e5, 1e5]
 TABLE = pd.DataFrame({"id": [f"g{i}" for i in range(100)], "x": XY[:, 0], "y": XY[:, 1], "v": XY.sum(axis=1) // 600})
@@ -45,3 +48,9 @@ def test_longitudes_may_be_counted_either_way():
 def test_degrees_cannot_be_placed_among_nodes_without_a_crs():
     with pytest.raises(sc.InputError, match="Give the nodes' crs"):
         sc.assign(sc.cluster(TABLE, 2, method="ward"), pd.DataFrame({"lon": [-2.0], "lat": [50.8]}))
+
+
+def test_a_geopackage_of_format_1_keeps_opening():
+    """The file holds the classic example in four clusters."""
+    stored = Path(__file__).with_name("format_1.gpkg")
+    assert sc.assign(stored, classic()).labels.tolist() == gpd.read_file(stored, layer="nodes")["cluster"].tolist()

@@ -178,3 +178,8 @@ def test_targets_in_another_crs_keep_their_own(tmp_path):
 def test_bad_options(options, words):
     with pytest.raises(sc.InputError, match=words):
         sc.interpolate(survey(30), "v", **options)
+
+
+def test_a_slope_does_not_run_on_far_past_the_data():
+    table = pd.DataFrame([(x, y, 10 + x) for x in range(11) for y in range(5)], columns=["x", "y", "v"])
+    assert sc.interpolate(table, "v", at=[(-6, 2), (16, 2)], k=1).prediction.tolist() == [9, 21]

@@ -1,17 +1,17 @@
 """`spatialclust cluster`."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from spatialclust.cli import options as o
+from spatialclust.cli import products
 from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_table, typed_command
-from spatialclust.errors import InputError, check_choice, counted, listed
+from spatialclust.errors import InputError, counted, listed
 
 if TYPE_CHECKING:
     from spatialclust.clustering.outcome import Clustering
 
-_PLOTS = "data, graph, edges, variables, method, stability, dendrogram, silhouette, profiles, pairs or ordination"
+PLOTS = "dendrogram silhouette profiles pairs ordination stability method data graph edges variables map".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -29,37 +29,27 @@ class Files:
 
     output: o.Output = None
     map_file: o.MapFile = None
-    plot: Annotated[list[str] | None, o.option(f"Draw {_PLOTS}. May be repeated.", "KIND=FILE")] = None
+    plot: Annotated[list[str] | None, o.option(f"Draw one of {', '.join(PLOTS)}. May be repeated.", "KIND=FILE")] = None
     report: o.Report = None
     overwrite: o.Overwrite = False
 
     @property
-    def figures(self) -> list[tuple[str, Path]]:
+    def figures(self) -> products.Figures:
         """Each kind of plot, with its file."""
-        plots = [(kind, Path(path)) for kind, path in o.pairs(self.plot, "--plot", "dendrogram=tree.png")]
-        return [("map", self.map_file), *plots] if self.map_file else plots
+        return products.wanted(self.map_file, self.plot, PLOTS)
 
     def check(self) -> None:
         """Refuse bad names before the work."""
-        from spatialclust.output.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, TABLE_SUFFIXES
+        from spatialclust.output.files import REPORT_SUFFIXES, TABLE_SUFFIXES
 
-        figures = [(path, FIGURE_SUFFIXES) for _, path in self.figures]
-        check_outputs([(self.output, TABLE_SUFFIXES), (self.report, REPORT_SUFFIXES), *figures], self.overwrite)
-        for kind, _ in self.figures:
-            from spatialclust.output.plots import KINDS
-
-            check_choice("plot", kind, KINDS)
+        files = [(self.output, TABLE_SUFFIXES), (self.report, REPORT_SUFFIXES)]
+        check_outputs([*files, *products.targets(self.figures)], self.overwrite)
 
     def write(self, result: "Clustering") -> None:
         """Write each file, and say so."""
-        for kind, path in self.figures:
-            from spatialclust.output.plots import save
-
-            save(result, kind, path, self.overwrite)
-            say(f"Wrote {path}", err=True)
-        for path in filter(None, (self.output, self.report)):
-            say_notes(result.to_file(path, self.overwrite))
-            say(f"Wrote {path}", err=True)
+        products.save(result, self.figures, self.overwrite)
+        products.write(result, self.output, self.overwrite)
+        products.write(result, self.report, self.overwrite)
 
 
 def cluster(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from spatialclust.cli import options as o
-from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_table
+from spatialclust.cli.console import check_outputs, say_json, say_notes, say_table, say_wrote
 from spatialclust.errors import InputError
 
 _MOST_KS = 1_000
@@ -51,14 +51,15 @@ def compare(
         say_table(table.drop(columns="silhouette_unconstrained").rename(columns=_SHORT), len(table))
     say_notes(table.attrs["notes"])
     if plot:
-        from spatialclust.output.plots import draw_comparison, save_figure
+        from spatialclust.output.figures import save_figure
+        from spatialclust.output.plots import draw_comparison
 
         save_figure(draw_comparison(table), plot, overwrite)
-        say(f"Wrote {plot}", err=True)
+        say_wrote(plot)
     if output:
         with replacing(output, overwrite) as draft:
             table.to_csv(draft, index=False)
-        say(f"Wrote {output}", err=True)
+        say_wrote(output)
 
 
 def _counts(text: str) -> list[int]:

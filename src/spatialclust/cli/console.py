@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spatialclust.errors import InputError
+from spatialclust.errors import InputError, number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,11 @@ def say_notes(notes: Iterable[str]) -> None:
         say(textwrap.fill(note, width, initial_indent="- ", subsequent_indent="  "), err=True)
 
 
+def say_wrote(path: Path) -> None:
+    """Say that a file is written."""
+    say(f"Wrote {path}", err=True)
+
+
 def say_table(table: "pd.DataFrame", most_rows: int = 40) -> None:
     """Print a table, without its index, leaving out the last columns if the terminal is too narrow."""
     width, shown = shutil.get_terminal_size((120, 24)).columns, table.shape[1]
@@ -45,11 +50,6 @@ def say_table(table: "pd.DataFrame", most_rows: int = 40) -> None:
     say(text)
     if shown < table.shape[1]:
         say(f"({table.shape[1] - shown:,} more columns are in --json)")
-
-
-def number(value: float) -> str:
-    """Four significant digits, without an exponent for everyday sizes."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.4g}"
 
 
 def say_json(results: dict[str, Any]) -> None:

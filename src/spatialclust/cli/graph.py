@@ -1,8 +1,8 @@
 """`spatialclust graph`."""
 
 from spatialclust.cli import options as o
-from spatialclust.cli.console import check_outputs, number, say, say_json, say_notes
-from spatialclust.errors import counted, listed
+from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_wrote
+from spatialclust.errors import counted, listed, number
 
 
 def graph(
@@ -40,12 +40,13 @@ def graph(
             say(f"Edge lengths in {unit}: {', '.join(f'{name} {number(value)}' for name, value in spread.items())}.")
     say_notes(notes)
     if map_file:
-        from spatialclust.output.plots import save_graph
+        from spatialclust.output.figures import save_figure
+        from spatialclust.output.plots import draw_graph
 
-        save_graph(nodes, built, map_file, overwrite)
-        say(f"Wrote {map_file}", err=True)
+        save_figure(draw_graph(nodes, built), map_file, overwrite)
+        say_wrote(map_file)
     if output:
         from spatialclust.output.write import write_graph
 
         say_notes(write_graph(nodes, built, output, overwrite))
-        say(f"Wrote {output}", err=True)
+        say_wrote(output)

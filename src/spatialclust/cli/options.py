@@ -100,10 +100,9 @@ class Filters:
 
     def graph(self, nodes: "Nodes") -> "Graph":
         """The contiguity of polygons, or the Delaunay graph of points."""
-        from spatialclust.clustering.inputs import are_polygons
 
         filters = {name: getattr(self, name) for name in ("max_edge", "min_angle", "land", "barriers")}
-        if self.contiguity is None and not are_polygons(nodes):
+        if self.contiguity is None and not nodes.are_polygons:
             from spatialclust.graph.delaunay import delaunay_graph
 
             return delaunay_graph(nodes, trim=not self.no_trim, islands=self.islands, **filters)

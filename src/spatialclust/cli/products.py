@@ -1,11 +1,11 @@
-"""Writing the files and plots of the jobs whose results write and draw themselves."""
+"""Writing a result's files and plots."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from spatialclust.cli import options as o
-from spatialclust.cli.console import say, say_notes
+from spatialclust.cli.console import say_notes, say_wrote
 from spatialclust.errors import check_choice
 
 Figures = Sequence[tuple[str, Path]]
@@ -29,18 +29,17 @@ def targets(figures: Figures) -> list[tuple[Path | None, Collection[str]]]:
 def save(result: Any, figures: Figures, overwrite: bool) -> None:
     """Write each plot, and say so."""
     for kind, path in figures:
-        from matplotlib.figure import Figure
-
         from spatialclust.output.figures import save_figure
+        from spatialclust.output.plots import new_figure
 
-        figure = Figure((9, 6.5), layout="constrained")
+        figure = new_figure(kind)
         result.plot(kind, figure.add_subplot())
         save_figure(figure, path, overwrite)
-        say(f"Wrote {path}", err=True)
+        say_wrote(path)
 
 
 def write(result: Any, path: Path | None, overwrite: bool) -> None:
     """Write a result's file, if one was asked for, and say so."""
     if path:
         say_notes(result.to_file(path, overwrite))
-        say(f"Wrote {path}", err=True)
+        say_wrote(path)

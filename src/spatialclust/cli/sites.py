@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from spatialclust.cli import options as o
 from spatialclust.cli import products
-from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_table, typed_command
+from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_table, say_wrote, typed_command
 from spatialclust.errors import InputError
 
 if TYPE_CHECKING:
@@ -115,4 +115,4 @@ def _write_series(series: "pd.DataFrame", path: Path, overwrite: bool) -> None:
     )
     with replacing(path, overwrite) as draft:
         say_notes(write_csv(Layer(table), draft))
-    say(f"Wrote {path}", err=True)
+    say_wrote(path)

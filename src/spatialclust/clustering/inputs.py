@@ -41,20 +41,11 @@ def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:
 
 def usual_graph(nodes: Nodes) -> Graph:
     """Queen contiguity for polygons, and the trimmed Delaunay graph for anything else."""
-    if are_polygons(nodes):
+    if nodes.are_polygons:
         from spatialclust.graph.contiguity import contiguity_graph
 
         return contiguity_graph(nodes)
     return delaunay_graph(nodes)
-
-
-def are_polygons(nodes: Nodes) -> bool:
-    """Whether every row that has a shape is an area."""
-    if nodes.shapes is None:
-        return False
-    import shapely
-
-    return bool((shapely.get_dimensions(nodes.shapes[nodes.located]) == 2).all())
 
 
 def sorted_rows(nodes: Nodes, graph: Graph) -> Ints:

@@ -15,7 +15,7 @@ import pandas as pd
 from spatialclust.clustering.inputs import whole_number
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_notes, run_settings
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import InputError, counted, number
 from spatialclust.methods.solve import representatives, solve
 from spatialclust.nodes.columns import find_columns
 from spatialclust.output.result import Result
@@ -26,6 +26,8 @@ from spatialclust.quality.variables import Agreement, agreement, variable_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_TABLE: dict[str, Any] = {"index": False, "max_rows": 30, "float_format": number}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,13 +82,18 @@ class Clustering(Result):
         )
 
     def __repr__(self) -> str:
-        table = self.summary.to_string(max_rows=30, max_cols=10, float_format="{:,.4g}".format)
-        return "\n".join([finding(self), "", table, *[""] * bool(self.notes), *self.notes])
+        lead, tables = self._shown()
+        texts = (table.to_string(max_cols=10, **_TABLE) for table in tables)
+        return "\n\n".join([lead, *texts, "\n".join(self.notes)]).strip()
 
     def _repr_html_(self) -> str:
-        table = self.summary.to_html(max_rows=30, max_cols=14, float_format="{:,.4g}".format, border=0)
+        lead, tables = self._shown()
+        body = f"<p>{escape(lead)}</p>" + "".join(table.to_html(max_cols=14, border=0, **_TABLE) for table in tables)
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(finding(self))}</p>{table}<ul>{notes}</ul></div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}<ul>{notes}</ul></div>'
+
+    def _shown(self) -> tuple[str, list[pd.DataFrame]]:
+        return finding(self), [self.summary]
 
     def cut(self, k: int) -> Self:
         """The same job at another k. A tree is not built again."""

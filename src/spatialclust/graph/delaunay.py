@@ -18,7 +18,7 @@ from spatialclust.graph.lengths import edge_lengths, split_length
 from spatialclust.graph.model import Graph, tidy_edges
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
-from spatialclust.nodes.read import bare_nodes, read_nodes
+from spatialclust.nodes.read import point_nodes, read_nodes
 
 _REASONS = {
     "trim": "along the outline, facing an obtuse angle",
@@ -97,10 +97,7 @@ def _as_points(points: Any) -> Nodes:
     if isinstance(points, str | Path | pd.DataFrame):
         points = read_nodes(points, variables=[])
     elif not isinstance(points, Nodes):
-        xy = bare_nodes(points).values
-        if xy.shape[1] != 2:
-            raise InputError(f"Coordinates must be an n×2 array, but their shape is {np.shape(points)}.")
-        points = bare_nodes(np.zeros((len(xy), 1)), np.where(np.isnan(xy[:, :1] + xy[:, 1:]), np.nan, xy))
+        points = point_nodes(points)
     if not points.located.any():
         raise InputError("No row has coordinates, so there is nothing to triangulate. Give coordinates, or a graph.")
     assert isinstance(points, Nodes)
@@ -119,7 +116,8 @@ def _map_filters(
     if land is None and barriers is None:
         return filters, None
 
-    from spatialclust.graph.land import crosses_barrier, over_water, read_geometry
+    from spatialclust.graph.ground import read_geometry
+    from spatialclust.graph.land import crosses_barrier, over_water
 
     if land is not None:
         land = read_geometry(land, nodes)

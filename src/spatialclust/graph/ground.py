@@ -10,15 +10,15 @@ import shapely
 from shapely import Geometry
 from shapely.affinity import translate
 
-from spatialclust.arrays import Floats
+from spatialclust.arrays import Floats, Shapes
 from spatialclust.errors import InputError
+from spatialclust.graph.lengths import western_edge
 from spatialclust.nodes.model import Nodes
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 Box = tuple[float, float, float, float]
-Shapes = np.ndarray[Any, np.dtype[Any]]
 
 
 def read_geometry(source: Any, nodes: Nodes) -> Geometry:
@@ -50,7 +50,7 @@ def read_geometry(source: Any, nodes: Nodes) -> Geometry:
     window = _surroundings(nodes)
     if crs is not None and nodes.crs is not None and not crs.equals(nodes.crs, ignore_axis_order=True):
         parts = _reproject(parts, crs, nodes.crs, window)
-    found = _merge(_cut(parts, window, west_of(nodes) if nodes.geographic else None))
+    found = _merge(_cut(parts, window, western_edge(nodes.xy[:, 0]) if nodes.geographic else None))
     if found.is_empty:
         remedy = "Give the nodes' crs" if nodes.crs is None else "Give it a CRS" if crs is None else "Check both CRSs"
         raise InputError(
@@ -58,11 +58,6 @@ def read_geometry(source: Any, nodes: Nodes) -> Geometry:
             f"{_span(_bounds(nodes.xy[nodes.located]))}. {remedy}, or use one that covers them."
         )
     return found
-
-
-def west_of(nodes: Nodes) -> float:
-    """Where the nodes' longitudes start: at 0 if they run to 360, and otherwise at -180."""
-    return 0.0 if np.nanmax(nodes.xy[:, 0]) > 180 else -180.0
 
 
 def simple_parts(shapes: Any) -> Shapes:
@@ -95,13 +90,14 @@ def _surroundings(nodes: Nodes) -> Box:
     if not nodes.geographic:
         margin = max(east - west, north - south) or 1e5
         return west - margin, south - margin, east + margin, north + margin
+    seam = western_edge(nodes.xy[:, 0])
     if east - west > 180:
-        other = (nodes.xy[nodes.located, 0] - west_of(nodes) - 180) % 360 + west_of(nodes) + 180
+        other = (nodes.xy[nodes.located, 0] - seam - 180) % 360 + seam + 180
         west, east = min((west, east), (other.min(), other.max()), key=lambda span: span[1] - span[0])
     margin = max(east - west, north - south) or 1.0
     south, north = max(south - margin, -91), min(north + margin, 91)
     if east - west + 2 * margin >= 360 or max(-south, north) > 90:
-        return west_of(nodes), south, west_of(nodes) + 360, north
+        return seam, south, seam + 360, north
     return west - margin, south, east + margin, north
 
 

@@ -14,15 +14,13 @@ from scipy.spatial import KDTree
 from shapely import Geometry
 from shapely.affinity import translate
 
-from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.arrays import Bools, Floats, Ints, Shapes
 from spatialclust.errors import InputError
-from spatialclust.graph.ground import Shapes, read_geometry, simple_parts, west_of
-from spatialclust.graph.lengths import unit_vectors
+from spatialclust.graph.ground import simple_parts
+from spatialclust.graph.lengths import chords, unit_vectors, western_edge
 from spatialclust.graph.parts import find_parts
 from spatialclust.nodes.model import Nodes
 from spatialclust.work import blocks, steps
-
-__all__ = ["crosses_barrier", "over_water", "read_geometry"]
 
 _WET = 0.1  # the share of an edge that may be over water
 _DETOURS = (0.0, 0.16, -0.16, 0.08, -0.08)  # how far a route may bow out, as a share of the edge's length
@@ -69,7 +67,7 @@ def over_water(nodes: Nodes, edges: Ints, land: Geometry) -> Bools:
 
     # A coast is too coarse to strand a node that lies off it, or whose edge is mostly dry. Nor is a node offshore known
     # to be on the empty scrap of land beside it, if it has a neighbour close by.
-    lengths, adrift = _lengths(surface.points, pairs), offshore & (np.bincount(lands)[lands] == 1)
+    lengths, adrift = chords(surface.points, pairs), offshore & (np.bincount(lands)[lands] == 1)
     doubtful = np.where(same[:, None], offshore[pairs] | (shares < 0.3)[:, None], adrift[pairs])
     doubtful &= (same | (lengths < 3 * coast.typical))[:, None]
     doubtful &= np.bincount(edges[~wet].ravel(), minlength=len(nodes))[pairs] == 0
@@ -107,7 +105,7 @@ class _Surface:
     def of(cls, nodes: Nodes) -> "_Surface":
         if not nodes.geographic:
             return cls(nodes.xy, None)
-        west, (lon, lat) = west_of(nodes), nodes.xy.T
+        west, (lon, lat) = western_edge(nodes.xy[:, 0]), nodes.xy.T
         return cls(np.column_stack([np.where(lon < west, lon + 360, lon), lat]), west)
 
     @cached_property
@@ -137,7 +135,7 @@ class _Lines:
 
     def __init__(self, surface: _Surface, lines: Shapes, edges: Ints) -> None:
         self.surface, self.lines = surface, lines
-        self.typical = float(np.median(_lengths(surface.points, edges)))
+        self.typical = float(np.median(chords(surface.points, edges)))
         unit = 1.0 if surface.west is None else np.radians(1)
         self.gap = max(self.typical / 8, shapely.length(lines).sum() * unit / _MOST_POINTS)
         xy, self.line = shapely.get_coordinates(shapely.segmentize(lines, self.gap / unit), return_index=True)
@@ -153,7 +151,7 @@ class _Lines:
         points, reach = self.surface.points, 2 * (self.typical + self.gap)
         clearance, located = np.zeros(len(points)), ~np.isnan(points[:, 0])
         clearance[located] = np.minimum(self.tree.query(points[located], distance_upper_bound=reach)[0], reach)
-        near = np.flatnonzero(clearance[edges].sum(axis=1) - 3 * self.gap <= 1.01 * _lengths(points, edges))
+        near = np.flatnonzero(clearance[edges].sum(axis=1) - 3 * self.gap <= 1.01 * chords(points, edges))
         whole = shapely.multilinestrings(self.lines)
         crossed = np.zeros(len(edges), dtype=np.bool_)
         shapely.prepare(whole)
@@ -214,8 +212,8 @@ def _wet_shares(coast: _Lines, ground: Geometry, edges: Ints, landing: Ints, spa
     """The share over water of each edge's driest route, or of one that is dry enough. Ends offshore land first."""
     surface = coast.surface
     points = np.where(landing[:, None] < 0, surface.points, coast.points[landing])
-    spans = _lengths(points, edges)
-    lengths = np.maximum(spans, _lengths(surface.points, edges)).clip(1e-300)
+    spans = chords(points, edges)
+    lengths = np.maximum(spans, chords(surface.points, edges)).clip(1e-300)
     # An edge that is long for its place gets no wider a detour than its neighbours, or whole gulfs would pass as coves.
     leeway = np.minimum(1, 2 * spacing[edges].max(axis=1) / lengths)
     shares = np.where(coast.walk(landing[edges]) <= (1 + 0.2 * leeway) * lengths, 0.0, spans / lengths)
@@ -236,9 +234,5 @@ def _lifelines(edges: Ints, stranded: Bools, order: Ints) -> Ints:
 def _spacing(points: Floats, edges: Ints) -> Floats:
     """The length of each node's shortest edge."""
     spacing = np.full(len(points), np.inf)
-    np.minimum.at(spacing, edges.ravel(), _lengths(points, edges).repeat(2))
+    np.minimum.at(spacing, edges.ravel(), chords(points, edges).repeat(2))
     return spacing
-
-
-def _lengths(points: Floats, edges: Ints) -> Floats:
-    return np.asarray(np.linalg.norm(points.take(edges[:, 0], axis=0) - points.take(edges[:, 1], axis=0), axis=1))

@@ -1,6 +1,9 @@
 """Lengths on the map: users' "8 km", and the edges' own."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +11,10 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError
 from spatialclust.nodes.model import Nodes
 
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+RADIUS = 6_371_008.8  # the mean Earth's, in metres
 _METRES = {
     **dict.fromkeys(["m", "metre", "metres", "meter", "meters"], 1.0),
     **dict.fromkeys(["km", "kilometre", "kilometres", "kilometer", "kilometers"], 1000.0),
@@ -42,14 +49,14 @@ def parse_length(nodes: Nodes, length: float | str) -> float:
 def edge_lengths(nodes: Nodes, edges: Ints, *, geodesic: bool = False) -> Floats:
     """Lengths in the coordinates' own units, or geodesic metres for longitude and latitude or on request."""
     if nodes.crs is None or not (geodesic or nodes.geographic):
-        return _chords(nodes.xy, edges)
+        return chords(nodes.xy, edges)
     geod = nodes.crs.get_geod()
     assert geod is not None
     lon, lat = degrees(nodes).T
     normal = geod.a / np.sqrt(1 - geod.es * np.sin(np.radians(lat)) ** 2)
-    chords = _chords(unit_vectors(lon, lat) * normal[:, None] * [1, 1, 1 - geod.es], edges)
-    lengths = chords + chords**3 / (24 * geod.a**2)
-    long = chords > _SHORT
+    straight = chords(unit_vectors(lon, lat) * normal[:, None] * [1, 1, 1 - geod.es], edges)
+    lengths = straight + straight**3 / (24 * geod.a**2)
+    long = straight > _SHORT
     a, b = edges[long].T
     lengths[long] = geod.inv(lon[a].tolist(), lat[a].tolist(), lon[b].tolist(), lat[b].tolist())[2]
     return lengths
@@ -64,7 +71,20 @@ def degrees(nodes: Nodes) -> Floats:
         from pyproj import Transformer
 
         xy = np.column_stack(Transformer.from_crs(nodes.crs, earth, always_xy=True).transform(*xy.T))
-    return np.asarray(xy * round(np.degrees(earth.axis_info[0].unit_conversion_factor), 12))
+    return np.asarray(xy * degrees_per_unit(earth))
+
+
+def degrees_per_unit(crs: CRS) -> float:
+    """1, but for the few systems that count in grads or radians."""
+    return round(float(np.degrees(crs.axis_info[0].unit_conversion_factor)), 12)
+
+
+def western_edge(lon: Floats) -> float:
+    """The longitude at which a flat map is cut: -180, unless the data count longitudes another way."""
+    least, most = np.nanmin(lon), np.nanmax(lon)
+    if least >= -180 and most <= 180:
+        return -180.0
+    return 0.0 if least >= 0 and most <= 360 else float(np.floor(least))
 
 
 def unit_vectors(lon: Floats, lat: Floats) -> Floats:
@@ -73,6 +93,7 @@ def unit_vectors(lon: Floats, lat: Floats) -> Floats:
     return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
-def _chords(points: Floats, edges: Ints) -> Floats:
+def chords(points: Floats, edges: Ints) -> Floats:
+    """The straight length of each edge."""
     step = points.take(edges[:, 0], axis=0) - points.take(edges[:, 1], axis=0)
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", step, step)))

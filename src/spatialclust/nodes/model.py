@@ -110,6 +110,15 @@ class Nodes:
         return np.asarray(~np.isnan(self.xy[:, 0]))
 
     @cached_property
+    def are_polygons(self) -> bool:
+        """Whether every row with coordinates is an area."""
+        if self.shapes is None:
+            return False
+        import shapely
+
+        return bool((shapely.get_dimensions(self.shapes[self.located]) == 2).all())
+
+    @cached_property
     def ids(self) -> pd.Series:
         """Each row's id as text, or its position if the input has no ids."""
         return as_text(self.table[self.id_column] if self.id_column else pd.Series(np.arange(len(self))))

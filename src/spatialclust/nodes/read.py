@@ -130,6 +130,14 @@ def bare_nodes(data: Any, xy: Any = None) -> Nodes:
     return Nodes(table, _coordinates(xy, len(values)), values, tuple(map(Variable, names)), notes=notes)
 
 
+def point_nodes(points: Any) -> Nodes:
+    """Nodes without variables, from an n×2 array of coordinates."""
+    xy = _finite(points, "coordinates")
+    if xy.ndim != 2 or xy.shape[1] != 2 or not len(xy):
+        raise InputError(f"Coordinates must be an n×2 array of x and y, but their shape is {xy.shape}.")
+    return Nodes(pd.DataFrame(xy, columns=["x", "y"]), _coordinates(xy, len(xy)), np.empty((len(xy), 0)), ())
+
+
 def _header_test(x: str | None, y: str | None) -> HeaderTest:
     if x is None or y is None:
         return names_coordinates

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 HeaderTest = Callable[[list[str]], bool]
 HEAD = 300  # rows that are searched for the header
+_TOTALS = r"(?i:(?:grand )?totals?|sum|summe|mean|average|median):?"
 _NUMBER = re.compile(r"[<>]?\s*[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?")
 
 
@@ -86,16 +87,20 @@ def _drop_non_data(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     first = body.iloc[:, 0].fillna("").str.strip()
     bare = _blank(body.iloc[:, 1:])
     empty = bare & (first == "").to_numpy()
-    remark = bare & first.str.startswith(("#", "//")).to_numpy()
+    remark = bare & first.str.startswith(("#", "//", "```")).to_numpy()
     # Lone cells after the last full row are a footer if they read as prose, or come after a gap.
     tail = np.arange(len(body)) > np.flatnonzero(~bare).max(initial=-1 if body.shape[1] > 1 else len(body))
     prose = first[tail].str.contains(r":\s|\S+\s+\S+\s+\S+\s+\S").to_numpy() | (np.cumsum(empty[tail]) > 0)
     remark[tail] |= prose & ~empty[tail]
     repeat = (first == body.columns[0]).to_numpy() & (body.iloc[:, -1] == body.columns[-1]).to_numpy()
-    for rows, noun in ((empty, "empty row"), (remark, "comment row"), (repeat, "repeated header")):
+    # A spreadsheet's totals come last. Among the data, "Total" is a name like any other.
+    summary = first.str.fullmatch(_TOTALS).to_numpy() & ~remark
+    summary &= np.arange(len(body)) > np.flatnonzero(~(summary | empty | remark)).max(initial=-1)
+    kinds = {"empty row": empty, "comment row": remark, "repeated header": repeat, "summary row": summary}
+    for noun, rows in kinds.items():
         if rows.any():
             notes.append(f"Skipped {counted(int(rows.sum()), noun)}.")
-    dropped = empty | remark | repeat
+    dropped = empty | remark | repeat | summary
     return body[~dropped] if dropped.any() else body
 
 
@@ -123,6 +128,8 @@ def _drop_units(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         numeric = [name for name in body if below[name].str.strip().str.fullmatch(_NUMBER.pattern).mean() >= 0.5]
         units = [top[name] for name in numeric if top[name].lower() not in MISSING]
         unnamed = top.iloc[0].lower() in MISSING or top.iloc[0].lower().startswith(("#", "unit", "(", "["))
+        if top.str.fullmatch(r"[-–—=:]*").all():  # no units, or a ruled line
+            units, unnamed = ["-"], True
         if not units or not (unnamed or len(units) >= max(2, len(numeric) / 2)):
             break
         notes.append(f"Skipped a row of units ({listed(dict.fromkeys(units), 4)}).")

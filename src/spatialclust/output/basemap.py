@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.nodes.model import Nodes
 from spatialclust.output.colours import INK
 from spatialclust.output.figures import MOST_VECTORS, new_axes
-from spatialclust.output.globe import Shapes, polygons_of
+from spatialclust.output.globe import polygons_of
 from spatialclust.output.projection import Projection
 
 if TYPE_CHECKING:

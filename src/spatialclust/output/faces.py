@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints
-from spatialclust.output.globe import Shapes, polygons_of
+from spatialclust.arrays import Floats, Ints, Shapes
+from spatialclust.output.globe import polygons_of
 
 
 def lines_of(segments: Floats) -> shapely.Geometry:

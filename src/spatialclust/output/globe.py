@@ -2,30 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeAlias
-
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely.affinity import translate
 
-from spatialclust.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from pyproj import CRS
-
-Shapes: TypeAlias = NDArray[Any]
+from spatialclust.arrays import Floats, Ints, Shapes
 
 _HALVINGS = 40
 _LONGEST = np.radians(2)
-
-
-def western_edge(lon: Floats) -> float:
-    """The longitude at which the sheet is cut: -180, unless the data count longitudes another way."""
-    least, most = np.nanmin(lon), np.nanmax(lon)
-    if least >= -180 and most <= 180:
-        return -180.0
-    return 0.0 if least >= 0 and most <= 360 else float(np.floor(least))
 
 
 def sheet(west: float) -> shapely.Polygon:
@@ -89,8 +73,3 @@ def cut_at_seam(segments: Floats, west: float) -> tuple[Floats, Ints]:
     pieces = np.concatenate([segments, np.stack([np.column_stack([enters, lat]), b], axis=1)])
     pieces[crossing, 1] = np.column_stack([leaves, lat])
     return pieces, np.concatenate([np.arange(len(segments)), crossing])
-
-
-def degrees_per_unit(crs: CRS) -> float:
-    """1, but for the few systems that count in grads or radians."""
-    return round(float(np.degrees(crs.axis_info[0].unit_conversion_factor)), 12)

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from spatialclust.arrays import Ints
-from spatialclust.graph.lengths import edge_lengths
+from spatialclust.arrays import Ints, Shapes
+from spatialclust.graph.lengths import edge_lengths, western_edge
 from spatialclust.graph.model import Graph, edge_keys
 from spatialclust.nodes.model import Nodes
 from spatialclust.output import globe
-from spatialclust.output.globe import Shapes
 from spatialclust.output.names import free_names
 from spatialclust.output.result import Result
 from spatialclust.output.summary import node_names
@@ -99,7 +98,7 @@ def edge_layer(nodes: Nodes, graph: Graph, *, dropped: bool, labels: Ints | None
         shapes, placed = np.full(len(edges[rows]), None), nodes.located[edges[rows]].all(axis=1)
         segments = nodes.xy[edges[rows][placed]]
         if wraps:
-            segments, edge = globe.cut_at_seam(segments, globe.western_edge(nodes.xy[:, 0]))
+            segments, edge = globe.cut_at_seam(segments, western_edge(nodes.xy[:, 0]))
             order = np.argsort(edge, kind="stable")
             shapes[placed] = shapely.multilinestrings(shapely.linestrings(segments[order]), indices=edge[order])
         else:

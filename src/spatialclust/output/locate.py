@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.errors import InputError
+from spatialclust.graph.lengths import degrees_per_unit
 from spatialclust.nodes.model import Nodes
-from spatialclust.nodes.read import bare_nodes, read_nodes
+from spatialclust.nodes.read import point_nodes, read_nodes
 from spatialclust.output.faces import holders
-from spatialclust.output.globe import Shapes, degrees_per_unit
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -58,7 +58,7 @@ def as_points(points: Any, assumed: CRS | None, /, **read_options: Any) -> Nodes
     elif read_options:
         raise InputError(f"{next(iter(read_options))} applies only to points in a file or a table. Leave it out.")
     else:
-        nodes = points if isinstance(points, Nodes) else _of_array(points)
+        nodes = points if isinstance(points, Nodes) else point_nodes(points)
     if nodes.crs is not None or assumed is None:
         return nodes
     if assumed.is_geographic and (np.abs(nodes.xy) * degrees_per_unit(assumed) > [360, 90]).any():
@@ -82,10 +82,3 @@ def moved(points: Nodes, crs: CRS | None) -> Floats:
 
     xy = np.column_stack(Transformer.from_crs(points.crs, crs, always_xy=True).transform(*points.xy.T))
     return np.where(np.isfinite(xy).all(axis=1, keepdims=True), xy, np.nan)
-
-
-def _of_array(points: Any) -> Nodes:
-    xy = bare_nodes(points).values
-    if xy.shape[1] != 2:
-        raise InputError(f"Points must be an n×2 array of x and y, but their shape is {np.shape(points)}.")
-    return replace(bare_nodes(xy, xy), table=pd.DataFrame(xy, columns=["x", "y"]), notes=())

@@ -10,7 +10,7 @@ import shapely
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
@@ -18,8 +18,6 @@ from spatialclust.output import legend
 from spatialclust.output.basemap import BaseMap, base_map
 from spatialclust.output.colours import EDGE_COLOURS, GREY, INK, rgb
 from spatialclust.output.figures import dots, plain, sample
-from spatialclust.output.globe import Shapes
-from spatialclust.output.regions import has_polygons
 from spatialclust.output.result import Result
 from spatialclust.output.views import View, variable_view
 
@@ -42,7 +40,7 @@ _DROPPED = {
 def cluster_map(result: Result, ax: Axes) -> None:
     """Regions, nodes and representatives."""
     base, regions = _region_map(result, ax)
-    areas, crowded = has_polygons(result.nodes), len(result.nodes) > legend.MOST_DOTS
+    areas, crowded = result.nodes.are_polygons, len(result.nodes) > legend.MOST_DOTS
     wash = 0.9 if areas or crowded else 0.25 if base.projection.world else 0.45
     base.fill(regions, 1 - wash * (1 - rgb(result.colours)), linewidths=0, zorder=1)
     if areas and len(result.nodes) <= 5_000:

@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Ints
+from spatialclust.arrays import Ints, Shapes
 from spatialclust.graph.model import Graph
 from spatialclust.graph.parts import find_parts
 from spatialclust.output.faces import holders
-from spatialclust.output.globe import Shapes, polygons_of
+from spatialclust.output.globe import polygons_of
 from spatialclust.output.surface import Surface
 
 _SPACING = 0.75  # of the median outer edge: outer edges are longer than the rest

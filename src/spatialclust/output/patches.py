@@ -3,8 +3,7 @@
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints
-from spatialclust.output.globe import Shapes
+from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.output.surface import Surface
 
 _WAIST = 0.1  # of the height of the triangles on either side

@@ -1,4 +1,4 @@
-"""The kinds of plot, by name: drawing one on axes, or saving it to a file."""
+"""The kinds of plot, by name, and their figures."""
 
 from __future__ import annotations
 
@@ -13,15 +13,12 @@ from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
 from spatialclust.output import charts, maps, scatters
 from spatialclust.output.dendrogram import dendrogram_plot
-from spatialclust.output.figures import new_axes, save_figure
-from spatialclust.output.files import FIGURE_SUFFIXES, Target, check_target
+from spatialclust.output.figures import new_axes
 from spatialclust.output.projection import require_coordinates
 from spatialclust.output.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["KINDS", "draw", "draw_comparison", "draw_graph", "figure_of", "save", "save_figure", "save_graph"]
 
 
 def _graph(result: Result, ax: Axes) -> None:
@@ -61,53 +58,20 @@ KINDS: dict[str, Callable[[Result, Axes], None]] = {
     "ordination": scatters.ordination_plot,
 }
 _MAP = (9.0, 7.0)
-_SIZES = {"method": (17.0, 9.0), "pairs": (9.5, 8.0), **dict.fromkeys(["map", "data", "graph", "stability"], _MAP)}
+_SIZES = {
+    "method": (17.0, 9.0),
+    "pairs": (9.5, 8.0),
+    **dict.fromkeys(["map", "data", "graph", "stability", "served", "uncertainty"], _MAP),
+}
 _CHART = (8.5, 5.0)
 
 
 def draw(result: Result, kind: str = "map", ax: Axes | None = None) -> Axes:
     """Draw one kind of plot, on new pyplot axes unless some are given."""
     check_choice("plot", kind, KINDS)
-    return _on_axes(lambda axes: KINDS[kind](result, axes), ax, _SIZES.get(kind, _CHART))
-
-
-def figure_of(result: Result, kind: str) -> Figure:
-    """One kind of plot on a figure of its own, which pyplot does not know of and so never shows."""
-    figure = Figure(_SIZES.get(kind, _CHART), layout="constrained")
-    draw(result, kind, figure.add_subplot())
-    return figure
-
-
-def save(result: Result, kind: str, path: Target, overwrite: bool = False) -> None:
-    """Write one kind of plot as PNG, SVG or PDF."""
-    check_target(path, overwrite, FIGURE_SUFFIXES)
-    save_figure(figure_of(result, kind), path, overwrite)
-
-
-def draw_graph(nodes: Nodes, graph: Graph, ax: Axes | None = None) -> Axes:
-    """Map a graph, with its dropped edges marked by reason."""
-    return _on_axes(lambda axes: maps.graph_map(nodes, graph, axes), ax, _MAP)
-
-
-def save_graph(nodes: Nodes, graph: Graph, path: Target, overwrite: bool = False) -> None:
-    """Write a graph's map as PNG, SVG or PDF."""
-    check_target(path, overwrite, FIGURE_SUFFIXES)
-    figure = Figure(_MAP, layout="constrained")
-    draw_graph(nodes, graph, figure.add_subplot())
-    save_figure(figure, path, overwrite)
-
-
-def draw_comparison(table: pd.DataFrame) -> Figure:
-    """The elbow, silhouette and pseudo-F plots of the table that `compare` gives."""
-    figure = Figure((10, 7), layout="constrained")
-    charts.comparison_plot(table, figure)
-    return figure
-
-
-def _on_axes(plot: Callable[[Axes], None], ax: Axes | None, size: tuple[float, float]) -> Axes:
-    axes = ax or new_axes(size)
+    axes = ax or new_axes(_SIZES.get(kind, _CHART))
     try:
-        plot(axes)
+        KINDS[kind](result, axes)
     except InputError:
         if ax is None:  # or a notebook would show an empty figure under the error
             import matplotlib.pyplot as plt
@@ -115,3 +79,29 @@ def _on_axes(plot: Callable[[Axes], None], ax: Axes | None, size: tuple[float, f
             plt.close(axes.figure)  # type: ignore[arg-type]
         raise
     return axes
+
+
+def new_figure(kind: str) -> Figure:
+    """An empty figure of the size for a kind of plot, which pyplot does not know of and so never shows."""
+    return Figure(_SIZES.get(kind, _CHART), layout="constrained")
+
+
+def figure_of(result: Result, kind: str) -> Figure:
+    """One kind of plot on a figure of its own."""
+    figure = new_figure(kind)
+    draw(result, kind, figure.add_subplot())
+    return figure
+
+
+def draw_graph(nodes: Nodes, graph: Graph) -> Figure:
+    """A graph's map, with its dropped edges marked by reason."""
+    figure = new_figure("graph")
+    maps.graph_map(nodes, graph, figure.add_subplot())
+    return figure
+
+
+def draw_comparison(table: pd.DataFrame) -> Figure:
+    """The elbow, silhouette and pseudo-F plots of the table that `compare` gives."""
+    figure = Figure((10, 7), layout="constrained")
+    charts.comparison_plot(table, figure)
+    return figure

@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.errors import InputError
-from spatialclust.graph.lengths import degrees, edge_lengths, unit_vectors
+from spatialclust.graph.lengths import RADIUS, degrees, degrees_per_unit, edge_lengths, unit_vectors, western_edge
 from spatialclust.nodes.model import Nodes
 from spatialclust.output import globe
-from spatialclust.output.globe import Shapes
 
 if TYPE_CHECKING:
     from pyproj import Proj
 
-_RADIUS = 6_371_008.8
 _WIDEST = 70.0  # degrees from the middle; data that reach further get a world map
 
 
@@ -49,14 +47,14 @@ class Projection:
         from pyproj import Proj
 
         lon, lat = degrees(nodes)[nodes.located].T
-        west, vectors = globe.western_edge(lon), unit_vectors(lon, lat)
+        west, vectors = western_edge(lon), unit_vectors(lon, lat)
         middle = globe.normalised(vectors.min(axis=0) + vectors.max(axis=0))
         reach = np.degrees(np.arccos(np.clip((vectors @ middle).min(), -1, 1)))
         if reach > _WIDEST:
-            return cls(nodes, Proj(proj="eqearth", lon_0=west + 180, R=_RADIUS), west, globe.sheet(west), world=True)
+            return cls(nodes, Proj(proj="eqearth", lon_0=west + 180, R=RADIUS), west, globe.sheet(west), world=True)
         lon_0, lat_0 = globe.lonlat(middle, west).tolist()
         window = _window(lon_0, lat_0, min(3 * reach + 1, 89))
-        return cls(nodes, Proj(proj="laea", lon_0=lon_0, lat_0=lat_0, R=_RADIUS), west, window)
+        return cls(nodes, Proj(proj="laea", lon_0=lon_0, lat_0=lat_0, R=RADIUS), west, window)
 
     @cached_property
     def xy(self) -> Floats:
@@ -115,7 +113,7 @@ class Projection:
 
     def _degrees(self, xy: Floats) -> Floats:
         assert self.nodes.crs is not None
-        return xy * globe.degrees_per_unit(self.nodes.crs)
+        return xy * degrees_per_unit(self.nodes.crs)
 
     def _project(self, lonlat: Floats) -> Floats:
         assert self.proj is not None

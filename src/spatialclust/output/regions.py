@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, Shapes
+from spatialclust.graph.lengths import degrees_per_unit
 from spatialclust.graph.model import Graph
 from spatialclust.graph.parts import join
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
 from spatialclust.output.faces import cut_faces, dissolve, grouped, holders, interior_points, lines_of
-from spatialclust.output.globe import Shapes, degrees_per_unit, polygons_of
+from spatialclust.output.globe import polygons_of
 from spatialclust.output.outline import covered_area
 from spatialclust.output.patches import corridors, shares
 from spatialclust.output.projection import require_coordinates
@@ -44,7 +45,7 @@ def region_shapes(nodes: Nodes, graph: Graph, labels: Ints, k: int) -> Shapes:
     """A valid polygon or multipolygon for each cluster, in the nodes' CRS."""
     require_coordinates(nodes, "regions")
     labels = np.where(nodes.located, labels, -1)
-    if has_polygons(nodes):
+    if nodes.are_polygons:
         assert nodes.shapes is not None
         shapes, source = polygons_of(shapely.make_valid(shapely.force_2d(nodes.shapes)))
         groups = steps("Dissolving polygons", grouped(labels[source], k))
@@ -53,11 +54,6 @@ def region_shapes(nodes: Nodes, graph: Graph, labels: Ints, k: int) -> Shapes:
     land = None if graph.land is None else shapely.transform(graph.land, lambda xy: xy * unit)
     pieces = _voronoi_pieces(Places.of(nodes), graph, land, labels, k)
     return np.asarray(shapely.transform(dissolve(pieces.shapes, pieces.labels, k), lambda xy: xy / unit))
-
-
-def has_polygons(nodes: Nodes) -> bool:
-    """Whether the nodes are areas, which then make up their own regions."""
-    return nodes.shapes is not None and bool((shapely.get_dimensions(nodes.shapes[nodes.located]) == 2).all())
 
 
 def _union(polygons: Shapes) -> shapely.Geometry:

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.graph.lengths import degrees, unit_vectors
+from spatialclust.graph.lengths import RADIUS, chords, degrees, unit_vectors, western_edge
 from spatialclust.graph.mesh import Mesh
 from spatialclust.graph.model import edge_keys
 from spatialclust.graph.places import Places
@@ -54,7 +54,7 @@ class Surface(ABC):
 
     def lengths(self, edges: Ints) -> Floats:
         """The lengths of edges between places."""
-        return np.asarray(np.linalg.norm(self.mesh.points[edges[:, 1]] - self.mesh.points[edges[:, 0]], axis=1))
+        return chords(self.mesh.points, edges)
 
     def nearest(self, xy: Floats, among: Ints) -> Ints:
         """For each point on the sheet, the nearest of some places."""
@@ -136,11 +136,11 @@ class Sphere(Surface):
     """Longitude and latitude. Lengths are in radians, and the sheet is in degrees."""
 
     unit = float(np.degrees(1))
-    usual_reach = 1 / 6371  # a kilometre
+    usual_reach = 1000 / RADIUS  # a kilometre
 
     @cached_property
     def _west(self) -> float:
-        return globe.western_edge(self.xy[:, 0])
+        return western_edge(self.xy[:, 0])
 
     def bisectors(self, sides: Ints) -> Floats:
         edges, triangles = self.mesh.edges[sides], self.beside[sides]
@@ -176,11 +176,11 @@ class Sphere(Surface):
         if not len(rim) + len(lone) or not middle.any() or (self.mesh.points @ middle).min() < -0.8:
             return world
         lon_0, lat_0 = globe.lonlat(middle).tolist()
-        radius = 6.371e6  # PROJ is most exact at the Earth's own size
-        proj = Proj(proj="aeqd", lon_0=lon_0, lat_0=lat_0, ellps="sphere", a=radius, b=radius)
+        # PROJ is most exact at the Earth's own size.
+        proj = Proj(proj="aeqd", lon_0=lon_0, lat_0=lat_0, ellps="sphere", a=RADIUS, b=RADIUS)
 
         def flat(xy: Floats) -> Floats:
-            return np.asarray(np.stack(proj(xy[..., 0], xy[..., 1]), axis=-1) / radius)
+            return np.asarray(np.stack(proj(xy[..., 0], xy[..., 1]), axis=-1) / RADIUS)
 
         start, end = self.mesh.points[rim.T]
         steps = np.linspace(start, end, 2 + int(30 * self.lengths(rim).max(initial=0)), axis=1)
@@ -188,7 +188,7 @@ class Sphere(Surface):
         shape = _widened(np.stack([path[:, :-1], path[:, 1:]], axis=2).reshape(-1, 2, 2), flat(self.xy[lone]), reach)
         rings = shapely.segmentize(shapely.get_parts(shape.boundary), reach)
         xy, ring = shapely.get_coordinates(rings, return_index=True)
-        points = unit_vectors(*proj(radius * xy[:, 0], radius * xy[:, 1], inverse=True))
+        points = unit_vectors(*proj(RADIUS * xy[:, 0], RADIUS * xy[:, 1], inverse=True))
         arcs = np.stack([points[:-1], points[1:]], axis=1)[np.diff(ring) == 0]
         faces = cut_faces([lines_of(globe.flatten_arcs(arcs, np.full(len(arcs), reach / 100), self._west))], world)
         return shapely.union_all(faces[shapely.intersects_xy(shape, flat(interior_points(faces)))])

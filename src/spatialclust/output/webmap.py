@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.output.basemap import COAST, LAND, SEA, view
 from spatialclust.output.figures import sample
-from spatialclust.output.globe import Shapes, polygons_of
+from spatialclust.output.globe import polygons_of
 from spatialclust.output.projection import Projection
 from spatialclust.output.result import Result
 from spatialclust.output.views import telling_columns

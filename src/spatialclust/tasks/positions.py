@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from spatialclust.arrays import Floats
-from spatialclust.graph.lengths import degrees, unit_vectors
+from spatialclust.graph.lengths import RADIUS, degrees, unit_vectors
 from spatialclust.nodes.model import Nodes
-
-RADIUS = 6_371_008.8
 
 
 def positions(nodes: Nodes, xy: Floats | None = None) -> Floats:

@@ -11,10 +11,8 @@ import numpy as np
 
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
-from spatialclust.graph.lengths import parse_length
+from spatialclust.graph.lengths import RADIUS, degrees_per_unit, parse_length
 from spatialclust.nodes.model import Nodes
-from spatialclust.output.globe import degrees_per_unit
-from spatialclust.tasks.positions import RADIUS
 
 if TYPE_CHECKING:
     from pyproj import CRS

@@ -13,6 +13,7 @@ from spatialclust.tasks.interpolate.regional import by_known_zones, by_learned_r
 from spatialclust.tasks.interpolate.samples import Samples
 from spatialclust.tasks.interpolate.survey import Interpolator
 
+_LEEWAY = 0.1  # of the values' range
 _REGIONS = Refined(smoothness=2.0, effort=0.2)  # smooth borders predict better than a close fit, and come sooner
 
 
@@ -30,9 +31,13 @@ class Model(ABC):
         """What the table calls it."""
 
     def predict(self, samples: Samples, targets: Floats, zones: Ints) -> tuple[Floats, Floats]:
-        """Predictions and variances. What was never negative, such as rainfall, is not predicted to be."""
+        """Predictions and variances. A slope at the data's edge may not run on far past the values that were seen.
+
+        What was never negative, such as rainfall, is not predicted to be.
+        """
         prediction, variance = self._predict(samples, targets, zones)
-        return (np.maximum(prediction, 0) if samples.values.min() >= 0 else prediction), variance
+        low, high, leeway = samples.values.min(), samples.values.max(), _LEEWAY * np.ptp(samples.values)
+        return np.clip(prediction, max(low - leeway, 0 if low >= 0 else -np.inf), high + leeway), variance
 
     @abstractmethod
     def _predict(self, samples: Samples, targets: Floats, zones: Ints) -> tuple[Floats, Floats]: ...

@@ -13,7 +13,6 @@ from spatialclust.errors import InputError
 from spatialclust.nodes.columns import as_text, find_column, matching
 from spatialclust.nodes.model import Nodes
 from spatialclust.output.locate import as_points, covering, moved
-from spatialclust.output.regions import has_polygons
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Zones:
     def read(cls, column: str, zone_map: Any, nodes: Nodes) -> Zones:
         """`zone_map` is a file or GeoDataFrame of polygons, or None."""
         polygons = None if zone_map is None else as_points(zone_map, nodes.crs)
-        if polygons is not None and not has_polygons(polygons):
+        if polygons is not None and not polygons.are_polygons:
             raise InputError(f'zone_map must hold polygons, with the column "{column}".')
         return cls(column, polygons)
 

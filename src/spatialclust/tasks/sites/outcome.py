@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,20 +45,8 @@ class Selection(Clustering):
     substitutes: Ints = field(kw_only=True)
     _trial: Trial = field(kw_only=True)
 
-    def __repr__(self) -> str:
-        tables = (table.to_string(index=False, max_rows=20, float_format="{:.3f}".format) for table in self._shown())
-        return "\n\n".join([self.finding, *tables, "\n".join(self.notes)]).strip()
-
-    def _repr_html_(self) -> str:
-        tables = (
-            table.to_html(index=False, max_rows=20, float_format="{:.3f}".format, border=0) for table in self._shown()
-        )
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        body = f"<p>{escape(self.finding)}</p>{''.join(tables)}<ul>{notes}</ul>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
-
-    def _shown(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return self.comparison, self.kept
+    def _shown(self) -> tuple[str, list[pd.DataFrame]]:
+        return self.finding, [self.comparison, self.kept]
 
     @property
     def finding(self) -> str:

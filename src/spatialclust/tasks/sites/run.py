@@ -83,6 +83,7 @@ def select_sites(
         result = Clustering.of(
             job if trial.later is None else shrunk(job), k if target is None else trial.fewest(target)
         )
+        result = replace(result, space=job.space.take(job.position))  # what is reported is not shrunk
         if trial.later is None:
             trial.remember(result)
         spares = substitutes(result, job.in_row_order(job.problem.eligible, False))

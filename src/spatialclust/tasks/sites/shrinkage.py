@@ -48,7 +48,7 @@ class _ShrunkSpace(Space):
     def _measure(self, pairs: Pairs) -> Floats:
         expected = np.interp(_apart(self.points, pairs), self.curve[0], self.curve[1])
         expected[(pairs.first[:, None] if pairs.outer else pairs.first) == pairs.second] = 0
-        return (1 - _SHARE) * super()._measure(pairs) + _SHARE * expected
+        return np.asarray((1 - _SHARE) * super()._measure(pairs) + _SHARE * expected)
 
 
 def _apart(points: Floats, pairs: Pairs) -> Floats:

@@ -11,6 +11,7 @@ import pandas as pd
 from spatialclust.arrays import Floats, Ints
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.outcome import Clustering
+from spatialclust.distance.metrics import Pairs, correlation, standardise_rows
 from spatialclust.distance.space import Space
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.series import anomalies
@@ -136,13 +137,9 @@ class Trial:
 
 def correlations(first: Floats, second: Floats) -> Floats:
     """Of each row with its fellow, over the times that both have. NaN if those are too few; 0 for a flat record."""
-    shared = ~np.isnan(first + second)
-    times = shared.sum(axis=1, keepdims=True)
-    a, b = (np.where(shared, rows, 0) for rows in (first, second))
-    a, b = ((rows - rows.sum(axis=1, keepdims=True) / np.maximum(times, 1)) * shared for rows in (a, b))
-    sizes = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
-    found = np.clip(np.einsum("ij,ij->i", a, b) / np.where(sizes > 0, sizes, 1), -1, 1)
-    return np.where(times[:, 0] >= _FEWEST_TIMES, found, np.nan)
+    rows, weights = np.arange(len(first)), np.ones(first.shape[1])
+    both = standardise_rows(np.vstack([first, second]), weights)
+    return 1 - correlation(Pairs(rows, rows + len(rows)), both, weights, gaps=True)
 
 
 def _mean(scores: Floats) -> float:
