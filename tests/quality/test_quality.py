@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 import spatialclust as sc
 from benchmarks.harness import field, planted, table_of
 from spatialclust.quality.fit import silhouettes
-from tests.cases import on_graph
+from tests.cases import on_graph, within
 
 
 def noise(seed, n=80):
@@ -29,6 +29,8 @@ def test_auto_finds_the_planted_number_even_beside_an_outlier(k):
     result = sc.cluster(table_of(xy, values), "auto")
     assert result.k == k
     assert result.summary["size"].min() > 1
+    scores = (values - values.mean(axis=0)) / values.std(axis=0)
+    assert result.explained == pytest.approx(1 - within(scores, result.labels) / scores.size)
     assert f"Chose k = {k}" in repr(result)
 
 
@@ -88,3 +90,7 @@ def test_a_dask_cluster_gives_the_same_results():
     assert stream.data
     for ours, theirs in zip(local, spread, strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+def test_an_outlier_that_is_a_cluster_of_its_own_is_remarked_on():
+    assert "1 cluster is a single node" in repr(on_graph([0] * 30 + [99], 2))

@@ -69,7 +69,7 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 for command in COMMANDS:
-    app.command(no_args_is_help=command is not demo)(_as_command(command))
+    app.command(short_help=command.__doc__, no_args_is_help=command is not demo)(_as_command(command))
 
 
 def main() -> None:

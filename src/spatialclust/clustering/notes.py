@@ -42,8 +42,14 @@ def run_notes(job: Job, fit: Fit) -> list[str]:
         if len(isolated := np.flatnonzero(sizes[problem.adjacency.parts] == 1)):
             names = listed([job.describe(node) for node in isolated[:100]], 3)
             notes.append(f"{counted(len(isolated), 'isolated node')}, each a cluster of its own: {names}.")
-    if empty := len(problem) - int(job.space.informed.sum()):
+    if empty := int(np.isnan(job.nodes.values).all(axis=1)[job.order].sum()) if not job.space.informed.all() else 0:
         notes.append(f"Placed {counted(empty, 'node')} with no values by the neighbours alone.")
+    alone = (np.bincount(fit.labels)[fit.labels] == 1) & (sizes[problem.adjacency.parts] > 1)
+    if alone.any() and 20 * fit.labels.max() < len(problem):
+        notes.append(
+            f"{counted(int(alone.sum()), 'cluster is', 'clusters are')} a single node, as an outlier's would be. "
+            "To avoid that, give a least size, take logarithms, or scale by rank."
+        )
     if fit.dropped is not None and len(fit.dropped):
         names = listed(job.nodes.variables[variable].name for variable in fit.dropped)
         notes.append(f"Dropped {counted(len(fit.dropped), 'variable')} that the clusters hardly predict: {names}.")

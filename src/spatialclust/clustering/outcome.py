@@ -154,7 +154,8 @@ class Clustering(Result):
         A small `.p_value` means more spatial structure than noise has. A smooth gradient has that too.
         """
         job, shuffles = self._job, whole_number(shuffles, "shuffles", 1)
-        return shuffle_test(partial(job.recluster, self.k), len(job.order), self.explained, shuffles, job.seed)
+        explained = job.problem.moments.explained(self.labels[job.order])
+        return shuffle_test(partial(job.recluster, self.k), len(job.order), explained, shuffles, job.seed)
 
     def stability(self, resamples: int = 30) -> pd.DataFrame:
         """For each row, how surely it belongs to its cluster, and whether it fits no cluster well.

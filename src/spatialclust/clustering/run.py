@@ -94,12 +94,15 @@ def _automatic(job: Job) -> Clustering:
         job = replace(job, space=space_of(job.nodes, job.order, job.space.metric, job.space.scale, hidden))
         choice = _choose(job)
     notes = [f"Chose k = {choice.k}: {choice.reason}."]
-    if job is not original:
-        notes.append(
-            f"Left out the values of {counted(len(hidden), 'outlier')}, which would each have been a cluster: "
-            f"{listed(map(job.describe, hidden.tolist()), 3)}. They are with their neighbours."
-        )
-    return Clustering.of(job, choice.k, notes=notes)
+    if job is original:
+        return Clustering.of(job, choice.k, notes=notes)
+    notes.append(
+        f"Put {counted(len(hidden), 'outlier')} with the neighbours, which would otherwise have been alone or in pairs: "
+        f"{listed(map(job.describe, hidden.tolist()), 3)}. The clusters were found without their values."
+    )
+    result = Clustering.of(job, choice.k, notes=notes)
+    explained = original.problem.moments.explained(result.labels[job.order])
+    return replace(result, explained=explained, space=original.space.take(job.position))
 
 
 def _choose(job: Job) -> Choice:

@@ -15,6 +15,7 @@ from spatialclust.work import steps
 
 _ROUNDS = 40
 _RESTARTS = 10
+_PACKINGS = 8
 
 
 def repair(problem: Problem, labels: Ints) -> Ints:
@@ -67,14 +68,24 @@ def most_clusters(problem: Problem) -> Ints:
     floor = problem.bounds._replace(high=np.inf)
     search = search_on(problem, problem.cells, floor, np.random.default_rng(problem.seed))
     fewest, most = counts_allowed(problem.bounds, problem.cells.load, problem.adjacency.parts)
-    labels = _even_clusters(search, int(most.sum()))
-    for _ in steps("Packing clusters", range(int(most.sum()))):
-        labels = search.balance(labels, 400)
-        shortfall = floor.excess(totals(labels, problem.cells.load)).sum() * floor.unit
-        if shortfall == 0 or labels.max() + 1 <= fewest.sum():
+    labels, best = _even_clusters(search, int(most.sum())), problem.adjacency.parts
+    for _ in steps("Packing clusters", range(_PACKINGS)):
+        labels = search.balance(labels, 300)
+        best, k = max(best, _without_short(search, labels), key=np.max), int(labels.max()) + 1
+        if (gap := k - int(best.max()) - 1) <= 1:
             break
-        labels = search.merge(labels, max(int(labels.max()) - int(shortfall / floor.low), int(fewest.sum())))
-    return repair(problem, labels)
+        shortfall = floor.excess(totals(labels, problem.cells.load)).sum() * floor.unit
+        labels = search.merge(labels, k - min(max(1, int(shortfall / floor.low), gap // 3), gap - 1))
+    return repair(problem, search.split(best, int(fewest.sum())))
+
+
+def _without_short(search: Search, labels: Ints) -> Ints:
+    """Merge away the clusters that are too small."""
+    while short := np.count_nonzero(totals(labels, search.cells.load) < search.goal.low):
+        labels, before = search.merge(labels, int(labels.max()) + 1 - int(short + 1) // 2), labels
+        if labels.max() == before.max():  # kept nodes bar the way
+            break
+    return labels
 
 
 def _even_clusters(search: Search, k: int) -> Ints:

@@ -63,7 +63,9 @@ class Search:
         """Move borders for the bounds' sake alone, until they are met. A small toll keeps the clusters compact."""
         size = max(float(self.cells.load.mean()), self.goal.unit * 1e-9)
         toll = 1 / (self.cells.border.mean() if len(self.cells.border) else 1.0)
-        schedule = Schedule(np.linspace(1.0, 0.8, sweeps), np.geomspace(0.5, 50, sweeps))
+        # The last sweeps press hard, or shortfalls far smaller than a node would come and go for ever.
+        pressures = np.append(np.geomspace(0.5, 50, sweeps), np.geomspace(50, 1e6, sweeps // 5))
+        schedule = Schedule(np.linspace(1.0, 0.8, len(pressures)), pressures)
         return anneal(self.cells, labels, self.goal._replace(toll=toll, fit=0.0, unit=size), schedule, self.rng)
 
     def wander(self, start: Score, rounds: int, slack: float) -> Score:
@@ -137,6 +139,7 @@ class Search:
             return np.asarray(costs)
         excess = goal.excess(clusters.load)
         breach = goal.excess(clusters.load[a] + clusters.load[b]) - excess[a] - excess[b]
+        breach += 10 * np.sign(breach)  # any breach outweighs the fit
         return np.asarray(
             breach * self.rng.lognormal(0, 0.5, len(rise)) + costs / (np.abs(costs).max(initial=0) + 1e-300)
         )
