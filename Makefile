@@ -34,6 +34,7 @@ compatibility:
 	$(MAKE) VENV=.venv-extra EXTRAS='[sklearn-extra]' .venv-extra/.test
 	.venv-extra/bin/python -c "import sklearn_extra.cluster"
 	NUMBA_BOUNDSCHECK=1 .venv-extra/bin/pytest -q -n auto --dist loadfile tests/graph tests/distance tests/methods
+	.venv-extra/bin/pytest -q tests/manual -k sklearn_extra
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -97,7 +97,7 @@ def _automatic(job: Job) -> Clustering:
     if job is original:
         return Clustering.of(job, choice.k, notes=notes)
     notes.append(
-        f"Put {counted(len(hidden), 'outlier')} with the neighbours, which would otherwise have been alone or in pairs: "
+        f"Put {counted(len(hidden), 'outlier')} with the neighbours, rather than alone or in pairs: "
         f"{listed(map(job.describe, hidden.tolist()), 3)}. The clusters were found without their values."
     )
     result = Clustering.of(job, choice.k, notes=notes)
