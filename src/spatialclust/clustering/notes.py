@@ -42,7 +42,7 @@ def run_notes(job: Job, fit: Fit) -> list[str]:
         if len(isolated := np.flatnonzero(sizes[problem.adjacency.parts] == 1)):
             names = listed([job.describe(node) for node in isolated[:100]], 3)
             notes.append(f"{counted(len(isolated), 'isolated node')}, each a cluster of its own: {names}.")
-    if empty := int(np.isnan(job.nodes.values).all(axis=1)[job.order].sum()) if not job.space.informed.all() else 0:
+    if empty := int(np.isnan(job.nodes.values[job.order[~job.space.informed]]).all(axis=1).sum()):
         notes.append(f"Placed {counted(empty, 'node')} with no values by the neighbours alone.")
     alone = (np.bincount(fit.labels)[fit.labels] == 1) & (sizes[problem.adjacency.parts] > 1)
     if alone.any() and 20 * fit.labels.max() < len(problem):
