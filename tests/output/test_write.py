@@ -76,6 +76,7 @@ def test_unusual_types_are_written(tmp_path, suffix):
     assert set(columns) <= set(written)
     assert (written["mixed"][1], written["kind"][2], int(written["huge"][0])) == ("a", "a", 2**63 + 1)
     assert pd.isna(written["kind"][1])
+    assert suffix == ".parquet" or written["lists"][1] == "[2, 3]"
     assert pd.Timestamp(written["day"][0]) == pd.Timestamp("2020-01-02")
 
 

@@ -131,7 +131,7 @@ class Nodes:
         values = self.values.copy()
         for column, variable in zip(values.T, self.variables, strict=True):
             if variable.log:
-                column[:] = np.log1p(column) if (column == 0).any() else np.log(column)
+                column[:] = (np.log1p if (column == 0).any() else np.log)(column.copy())
         return values
 
     def describe(self, row: int) -> str:

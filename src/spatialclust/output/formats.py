@@ -78,7 +78,7 @@ def write_geojson(layer: Layer, path: Path) -> list[str]:
             return shapely.transform(shapes(rows), move, include_z=None, interleaved=False)
 
         layer = Layer(layer.table, layer.own, moved, layer.geometry_type, world)
-    write_gdal(layer, path, path.stem, "GeoJSON", "geometry")
+    write_gdal(layer, path, path.stem, "GeoJSON", "geometry", layer_options={"AUTODETECT_JSON_STRINGS": "NO"})
     return notes
 
 

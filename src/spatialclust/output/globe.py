@@ -33,7 +33,8 @@ def polygons_of(shapes: Shapes) -> tuple[Shapes, Ints]:
 
 def lonlat(vectors: Floats, west: float = -180.0) -> Floats:
     """The longitude and latitude of directions."""
-    x, y, z = np.moveaxis(vectors, -1, 0)
+    # Lines meet only if one direction always gives the very same numbers. On strided arrays, NumPy 1.26's do not.
+    x, y, z = np.ascontiguousarray(np.moveaxis(vectors, -1, 0))
     lon = np.degrees(np.arctan2(y, x))
     return np.stack([(lon - west) % 360 + west, np.degrees(np.arctan2(z, np.hypot(x, y)))], axis=-1)
 
