@@ -8,7 +8,7 @@ demo: $(VENV)/.core
 	$(BIN)/spatialclust demo --overwrite
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto --dist loadfile --ignore tests/handover --ignore tests/manual
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --ignore tests/handover --ignore tests/manual
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ handover: $(VENV)/.test
 # Builds the manual, and runs its examples, the README's and the notebooks.
 docs: $(VENV)/.test $(VENV)/.docs
 	$(BIN)/mkdocs build --strict --quiet
-	$(BIN)/pytest -q -n auto tests/manual
+	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/manual
 
 # DATA is the folder of public data sets; ONLY names some of the suites.
 bench: $(VENV)/.bench
@@ -33,7 +33,7 @@ bench: $(VENV)/.bench
 compatibility:
 	$(MAKE) VENV=.venv-extra EXTRAS='[sklearn-extra]' .venv-extra/.test
 	.venv-extra/bin/python -c "import sklearn_extra.cluster"
-	NUMBA_BOUNDSCHECK=1 .venv-extra/bin/pytest -q -n auto --dist loadfile tests/graph tests/distance tests/methods
+	NUMBA_BOUNDSCHECK=1 .venv-extra/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile tests/graph tests/distance tests/methods
 	.venv-extra/bin/pytest -q tests/manual -k sklearn_extra
 
 $(BIN)/python:

@@ -64,3 +64,12 @@ def test_it_explains_more_than_the_best_peer_on_the_suite(public_data):
 def test_bad_options_are_refused(options):
     with pytest.raises(sc.InputError, match=next(iter(options))):
         sc.Refined(**options)
+
+
+def test_long_series_with_gaps_are_searched_on_their_leading_axes():
+    xy, values = field(300, 400)
+    values[np.random.default_rng(0).random(values.shape) < 0.1] = np.nan
+    values[7] = np.nan
+    ours, ward = (sc.cluster(values, 5, graph=sc.delaunay_graph(xy), method=m) for m in ("refined", sc.Ward("direct")))
+    assert_connected(ours.labels, ours.graph, 5)
+    assert ours.explained > ward.explained + 0.01

@@ -71,6 +71,18 @@ class Moments:
             squared = np.where(self.counts > 0, squared, usual.take(labels, axis=0))
         return np.asarray(np.einsum("ij->i", squared))
 
+    def condensed(self, n_axes: int, rng: np.random.Generator) -> Moments:
+        """On about the leading principal axes, by subspace iteration. A missing cell counts as the overall mean."""
+        weights = self.weights[:, None]
+        filled, axes = (
+            self.means * (self.counts / np.maximum(weights, 1)),
+            rng.standard_normal((self.means.shape[1], n_axes)),
+        )
+        with steady_blas():
+            for _ in range(3):
+                axes = np.linalg.qr(filled.T @ (weights * (filled @ axes)))[0]
+            return Moments(np.ascontiguousarray(filled @ axes), weights.copy())
+
     def products(self, edges: Ints) -> Floats:
         """The inner product of the two ends' values, for an even sample of the edges."""
         a, b = edges[:: 1 + len(edges) * self.means.shape[1] // _SAMPLED].T

@@ -23,6 +23,7 @@ from spatialclust.work import in_parallel
 _LANDMARKS = 1_000  # for the path start
 _ROUNDS = 50
 _LAST_SWEEPS = 200
+_SPARE_AXES = 32
 _MOST_TOLLS = 0.25  # of the sum of squares, on Ward's clusters
 _MOST_EFFORT = 1_000
 _SETTLED = "The clusters leave only noise, so borders are where they most probably lie, not where they fit best."
@@ -126,13 +127,17 @@ def improve(problem: Problem, pyramid: Pyramid, starts: list[Ints], toll: float,
     goal = problem.bounds._replace(toll=toll)
     rng = np.random.default_rng(problem.seed)
     share = np.clip(TOP_CELLS / len(pyramid.top), 0.1, 1.0)  # many clusters gain little from rounds that move a few
+    # k means span under k dimensions, so with long series the search can do without most of the axes.
+    top, n_axes = pyramid.top, _SPARE_AXES + 2 * int(starts[0].max())
+    if top.moments.means.shape[1] > 2 * n_axes:
+        top = replace(top, moments=top.moments.condensed(n_axes, rng))
 
     def chain(start: tuple[Ints, np.random.Generator]) -> Score:
         labels, rng = start
-        search = search_on(problem, pyramid.top, goal, rng)
+        search = search_on(problem, top, goal, rng)
         best = mend(search, labels)
         best = min(best, search.score(search.anneal(best.labels, 30, 1.5)))
-        usual = pyramid.top.moments.within(best.labels).mean()
+        usual = top.moments.within(best.labels).mean()
         best = search.wander(best, int(_ROUNDS * effort * share), 0.06 * usual)
         return min(best, search.score(search.anneal(best.labels, int(_LAST_SWEEPS * effort * share**0.5), 4.0)))
 
@@ -142,4 +147,4 @@ def improve(problem: Problem, pyramid: Pyramid, starts: list[Ints], toll: float,
         return min(best, search.score(search.anneal(best.labels, int(30 * effort), 1.5, hard=True))).labels
 
     best = min(in_parallel("Refining", chain, list(zip(starts, rng.spawn(len(starts)), strict=True))))
-    return pyramid.lower(best.labels, polish)
+    return pyramid.lower(best.labels if top is pyramid.top else polish(pyramid.top, best.labels), polish)

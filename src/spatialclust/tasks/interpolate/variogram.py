@@ -13,6 +13,7 @@ from spatialclust.arrays import Floats, Ints
 
 _BLOCK = 64
 _MOST_BLOCKS = 12
+_CAUTION = 0.15  # of deviance for each node: a smooth shape overshoots at steps, so it must fit clearly better
 _REACHES = 2.0 ** np.arange(-4, 4)  # times the usual distance within a block
 _NUGGETS = np.concatenate([np.geomspace(1e-6, 0.1, 21), np.linspace(0.15, 1, 18)])
 
@@ -76,6 +77,7 @@ class Likelihood:
         variances = (1 - share) * self.eigenvalues + share
         sills = (squares / variances).mean(axis=(2, 3))
         cost = np.log(sills) + np.log(variances).mean(axis=(2, 3))
+        cost += [_CAUTION * (shape != "exponential") for shape, _ in self.trials]
         nugget, trial = np.unravel_index(cost.round(9).argmin(), cost.shape)
         sill = float(sills[nugget, trial])
         return Variogram(*self.trials[trial], sill, sill * float(_NUGGETS[nugget]))
