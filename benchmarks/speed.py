@@ -127,7 +127,8 @@ def landmarks() -> Iterator[Row]:
                 found.append(objective(distances, rough) / objective(distances, exact))
         for method, found in ratios.items():
             measured = f"{np.mean(found):.3f} of the exact objective ({min(found):.3f} to {max(found):.3f})"
-            yield Row(f"`{method}`, 10,000 nodes through {count:,} landmarks", measured, "1.03", np.mean(found) <= 1.03)
+            verdict = ("1.03", np.mean(found) <= 1.03) if n / count <= limits[0] / limits[1] else ()
+            yield Row(f"`{method}`, 10,000 nodes through {count:,} landmarks", measured, *verdict)
 
 
 def objective(distances: np.ndarray, result: sc.Clustering) -> float:

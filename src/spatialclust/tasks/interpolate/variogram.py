@@ -75,11 +75,12 @@ class Likelihood:
             return Variogram(*self.trials[len(_REACHES) // 2], float(values.var()), 0.0)
         share = _NUGGETS[:, None, None, None]
         variances = (1 - share) * self.eigenvalues + share
-        sills = (squares / variances).mean(axis=(2, 3))
-        cost = np.log(sills) + np.log(variances).mean(axis=(2, 3))
+        sills = (squares / variances).mean(axis=3)
+        # Each block has its own sill here, or the roughest few would choose the shape for all.
+        cost = np.log(sills + 1e-9 * squares.mean()).mean(axis=2) + np.log(variances).mean(axis=(2, 3))
         cost += [_CAUTION * (shape != "exponential") for shape, _ in self.trials]
         nugget, trial = np.unravel_index(cost.round(9).argmin(), cost.shape)
-        sill = float(sills[nugget, trial])
+        sill = float(sills[nugget, trial].mean())
         return Variogram(*self.trials[trial], sill, sill * float(_NUGGETS[nugget]))
 
 
