@@ -54,7 +54,7 @@ def choosing(trials: int = 120) -> Iterator[Row]:
 
 def false_alarms() -> Iterator[Row]:
     """The verdict allows two standard errors."""
-    for name, method, trials in (("ward", "ward", 1_000), ("refined", sc.Refined(effort=0.1), 300)):
+    for name, method, trials in (("ward", "ward", 1_000), ("refined", sc.Refined(effort=0.1), 1_000)):
         noises = (table_of(*field(100, seed=seed, noise=1e6)) for seed in range(trials))
         share = np.mean([sc.cluster(table, 5, method=method).significance(19).p_value <= 0.05 for table in noises])
         met = abs(share - 0.05) < 2 * np.sqrt(0.05 * 0.95 / trials)

@@ -135,9 +135,12 @@ def real_problems(data: Path) -> Iterator[Row]:
         measured = f"{case.fit(labels)}, {seconds(ours)}; best peer {best}: {case.fit(found)}, {seconds(theirs)}"
         yield Row(f"{title}: explained", measured, f"above {bar:.4f}", case.explained(labels) > bar)
         if len(case.values) >= 1000:
-            searches = [name for name in runs if "AZP" in name]
-            azp = max(searches, key=lambda name: case.explained(done[name][1]) if name in done else -1)
-            yield faster(f"{title}: time", ours, azp, runs[azp][0], 50, "" if azp in done else ", where it was stopped")
+            for name, (theirs, found) in runs.items():
+                if "AZP" in name:
+                    outcome = (
+                        ", where it was stopped" if found is None else f"; it explains {case.explained(found):.4f}"
+                    )
+                    yield faster(f"{title}: time", ours, name, theirs, 50, outcome)
 
 
 def planted_regions(trials: int = 20) -> Iterator[Row]:

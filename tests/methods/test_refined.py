@@ -5,6 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
 from benchmarks.harness import field, planted, table_of
+from spatialclust.methods import refined
 from tests.cases import assert_connected, within
 
 
@@ -66,10 +67,11 @@ def test_bad_options_are_refused(options):
         sc.Refined(**options)
 
 
-def test_long_series_with_gaps_are_searched_on_their_leading_axes():
+def test_the_leading_axes_of_long_series_serve_as_well_as_all(monkeypatch):
     xy, values = field(300, 400)
     values[np.random.default_rng(0).random(values.shape) < 0.1] = np.nan
     values[7] = np.nan
-    ours, ward = (sc.cluster(values, 5, graph=sc.delaunay_graph(xy), method=m) for m in ("refined", sc.Ward("direct")))
-    assert_connected(ours.labels, ours.graph, 5)
-    assert ours.explained > ward.explained + 0.01
+    result = sc.cluster(values, 5, graph=sc.delaunay_graph(xy))
+    assert_connected(result.labels, result.graph, 5)
+    monkeypatch.setattr(refined, "_SPARE_AXES", 400)
+    assert result.explained == pytest.approx(sc.cluster(values, 5, graph=result.graph).explained, abs=1e-3)

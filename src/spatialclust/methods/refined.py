@@ -23,6 +23,7 @@ from spatialclust.work import in_parallel
 _LANDMARKS = 1_000  # for the path start
 _ROUNDS = 50
 _LAST_SWEEPS = 200
+_ROOMY = 100  # nodes to a cluster, from which Ward's clusters can be pressed into max-p's bounds
 _SPARE_AXES = 32
 _MOST_TOLLS = 0.25  # of the sum of squares, on Ward's clusters
 _MOST_EFFORT = 1_000
@@ -92,13 +93,14 @@ class Refined(Method):
         # Where a few sharp steps make most of the "noise", so dear a border would shrink clusters to specks.
         border = max(np.count_nonzero(problem.adjacency.crossing(ward)), 1)
         toll = self.smoothness * min(problem.noise, _MOST_TOLLS * problem.moments.within(ward).sum() / border)
-        if problem.packed is not None:  # so many clusters leave little room to rearrange them
+        effort = self.effort if problem.packed is None else self.effort / 4  # max-p leaves little room to rearrange
+        if problem.packed is not None and len(problem) < _ROOMY * k:
             pyramid = Pyramid.within(problem.cells, problem.packed)
-            return improve(problem, pyramid, [pyramid.lift(problem.packed)], toll, self.effort / 4)
+            return improve(problem, pyramid, [pyramid.lift(problem.packed)], toll, effort)
         pyramid = Pyramid.of(problem.cells, direct_ward(problem), k)
         lifted = pyramid.lift(ward)
         starts = [lifted, _path_start(pyramid.top, k) if 3 * k <= _LANDMARKS else lifted]
-        return improve(problem, pyramid, starts, toll, self.effort)
+        return improve(problem, pyramid, starts, toll, effort)
 
 
 def _no_worse_than(ward: Ints, labels: Ints, problem: Problem, toll: float) -> Ints:
