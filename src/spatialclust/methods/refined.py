@@ -23,7 +23,7 @@ from spatialclust.work import in_parallel
 _LANDMARKS = 1_000  # for the path start
 _ROUNDS = 50
 _LAST_SWEEPS = 200
-_ROOMY = 100  # nodes to a cluster, from which Ward's clusters can be pressed into max-p's bounds
+_ROOMY = 100  # fewer clusters than this, of more nodes than this, can be pressed from Ward's into max-p's bounds
 _SPARE_AXES = 32
 _MOST_TOLLS = 0.25  # of the sum of squares, on Ward's clusters
 _MOST_EFFORT = 1_000
@@ -94,7 +94,7 @@ class Refined(Method):
         border = max(np.count_nonzero(problem.adjacency.crossing(ward)), 1)
         toll = self.smoothness * min(problem.noise, _MOST_TOLLS * problem.moments.within(ward).sum() / border)
         effort = self.effort if problem.packed is None else self.effort / 4  # max-p leaves little room to rearrange
-        if problem.packed is not None and len(problem) < _ROOMY * k:
+        if problem.packed is not None and not k < _ROOMY <= len(problem) / k:
             pyramid = Pyramid.within(problem.cells, problem.packed)
             return improve(problem, pyramid, [pyramid.lift(problem.packed)], toll, effort)
         pyramid = Pyramid.of(problem.cells, direct_ward(problem), k)
