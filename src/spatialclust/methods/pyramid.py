@@ -23,6 +23,11 @@ def _top_size(k: int) -> int:
     return max(TOP_CELLS, _PER_CLUSTER * k)
 
 
+def _fewest_cells(k: int) -> int:
+    """A coarser level has at least this many, and is well below the top size, so that it is worth making."""
+    return 2 * _top_size(k) // 3
+
+
 @dataclass(frozen=True, eq=False)
 class Pyramid:
     """`levels[0]` is the nodes, and `groups[i]` gives each cell of level i its cell in the next."""
@@ -36,7 +41,7 @@ class Pyramid:
         groups: list[Ints] = []
         levels, of_node = [cells], np.arange(len(cells))
         while len(levels[-1]) > _top_size(k):
-            size = max(len(levels[-1]) // _SHRINK, 2 * _top_size(k) // 3)
+            size = max(len(levels[-1]) // _SHRINK, _fewest_cells(k))
             merges = tree.pairs[len(cells) - len(levels[-1]) : len(cells) - size]
             groups.append(find_parts(len(levels[-1]), of_node.take(merges)))
             levels.append(levels[-1].grouped(groups[-1]))
@@ -49,7 +54,7 @@ class Pyramid:
         k = int(labels.max()) + 1
         if len(cells) <= _top_size(k):
             return cls([cells], [])
-        return cls.of(cells, ward_tree(cells.adjacency.within(labels), cells.moments, 2 * _top_size(k) // 3), k)
+        return cls.of(cells, ward_tree(cells.adjacency.within(labels), cells.moments, _fewest_cells(k)), k)
 
     @property
     def top(self) -> Cells:

@@ -35,10 +35,10 @@ class Refined(Method):
     """Start from Ward's clusters, on direct and on path distances, and search for better ones. O(n log n).
 
     It lowers the within-cluster sum of squares + smoothness × noise × (edges between clusters), where noise is half
-    the mean squared difference across an edge, averaged over the variables. The result is never worse than Ward's by
-    that measure. Two cases stop short of its minimum, which would be a worse map. Where borders would cost over a
-    quarter of the sum of squares, they are made cheaper. Where the clusters leave only noise, each border is put where
-    it most probably lies.
+    the mean squared difference across an edge, averaged over the variables. Without bounds, the result is never
+    worse than Ward's by that measure. Two cases stop short of its minimum, which would be a worse map. Where borders
+    would cost over a quarter of the sum of squares, they are made cheaper. Where the clusters leave only noise, each
+    border is put where it most probably lies.
 
     Parameters
     ----------
@@ -94,7 +94,7 @@ class Refined(Method):
         border = max(np.count_nonzero(problem.adjacency.crossing(ward)), 1)
         toll = self.smoothness * min(problem.noise, _MOST_TOLLS * problem.moments.within(ward).sum() / border)
         effort = self.effort if problem.packed is None else self.effort / 4  # max-p leaves little room to rearrange
-        if problem.packed is not None and not k < _ROOMY <= len(problem) / k:
+        if problem.packed is not None and (k >= _ROOMY or len(problem) / k < _ROOMY):
             pyramid = Pyramid.within(problem.cells, problem.packed)
             return improve(problem, pyramid, [pyramid.lift(problem.packed)], toll, effort)
         pyramid = Pyramid.of(problem.cells, direct_ward(problem), k)

@@ -80,12 +80,12 @@ def select_sites(
         raise InputError("A target correlation needs series. Give them, or give k.")
     with steady_blas():
         trial = Trial.of(job)
-        result = Clustering.of(
-            job if trial.later is None else shrunk(job), k if target is None else trial.fewest(target)
-        )
-        result = replace(result, space=job.space.take(job.position))  # what is reported is not shrunk
         if trial.later is None:
+            result = Clustering.of(job, k)
             trial.remember(result)
+        else:
+            result = Clustering.of(shrunk(job), k if target is None else trial.fewest(target))
+            result = replace(result, space=job.space.take(job.position))  # what is reported is not shrunk
         spares = substitutes(result, job.in_row_order(job.problem.eligible, False))
         known = {field.name: getattr(result, field.name) for field in fields(result)}
         known |= {"columns": _columns(result, trial, spares), "settings": {**result.settings, "target": target}}
