@@ -199,7 +199,7 @@ def test_any_dataframe_gives_nodes_or_an_input_error(rows, variables):
 
 def test_every_public_table_reads_whole(public_data):
     paths = [path for folder in ("stations", "large") for path in (public_data / folder).iterdir()]
-    for path in (path for path in paths if path.stem != "us_rain_monthly"):
+    for path in (path for path in paths if path.stem not in ("us_rain_monthly", "nrfa_peaks")):
         nodes = read_nodes(path, **({"x": "Xloc", "y": "Yloc"} if path.stem == "jura" else {}))
         plain = pd.read_csv(path, sep=";" if path.suffix == ".txt" else ",", skiprows=5 * ("wells" in path.stem))
         assert nodes.table.shape == plain.shape

@@ -70,9 +70,9 @@ def simple_parts(shapes: Any) -> Shapes:
 
 def _load(source: Any) -> tuple[Any, CRS | None]:
     if isinstance(source, str | Path):
-        from spatialclust.nodes.tables import read_sheet
+        from spatialclust.sources.read import read_source
 
-        sheet = read_sheet(source)
+        sheet = read_source(source)
         return [] if sheet.geometry is None else sheet.geometry, sheet.crs
     if hasattr(source, "crs") and hasattr(source, "geometry"):
         return np.array(source.geometry.array), source.crs

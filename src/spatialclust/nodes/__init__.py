@@ -1,1 +1,1 @@
-"""Reading nodes: tables, column roles and coordinates."""
+"""From a table to nodes: column roles, coordinates and series."""

@@ -76,22 +76,6 @@ def find_column(table: pd.DataFrame, pattern: str) -> str:
     return found[0]
 
 
-def distinct_names(header: Iterable[Any], notes: list[str]) -> list[str]:
-    """A name for every column: a blank one is "unnamed", and a repeated one gets a number."""
-    given = [str(name) or "unnamed" for name in header]
-    names: dict[str, None] = {}
-    taken, repeats = set(given), []
-    for name in given:
-        if name in names:
-            fresh = next(f"{name}_{i}" for i in range(2, len(given) + 2) if f"{name}_{i}" not in taken)
-            repeats.append(f'"{name}" to "{fresh}"')
-            taken.add(name := fresh)
-        names[name] = None
-    if repeats:
-        notes.append(f"Renamed repeated columns: {listed(repeats)}.")
-    return list(names)
-
-
 def names_id(name: str) -> bool:
     """Whether a column's name says that it identifies rows."""
     parts = words(name)

@@ -16,7 +16,7 @@ from spatialclust.nodes.axes import Pair, axis_of, coordinate_pairs, likeliest
 from spatialclust.nodes.columns import find_column, loose
 from spatialclust.nodes.extremes import CODES, no_data
 from spatialclust.nodes.numbers import checked, parse_numbers
-from spatialclust.nodes.sheet import Sheet
+from spatialclust.sources.sheet import Sheet
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -198,8 +198,8 @@ def _coded(found: Located) -> Bools:
     x, y = np.ascontiguousarray(found.xy.T)
     coded = np.zeros(len(x), dtype=np.bool_)
     for values in (x, y):
-        cells = no_data(values, CODES[np.abs(CODES) > 360])
-        coded |= False if cells is None else cells
+        if (cells := no_data(values, CODES[np.abs(CODES) > 360])) is not None:
+            coded |= cells
     if found.crs is not None and found.crs.is_geographic:
         for values, limit in ((x, 360), (y, 90)):
             beyond = np.flatnonzero(np.abs(values) > limit)

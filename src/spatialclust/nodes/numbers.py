@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools, Floats
 from spatialclust.errors import InputError, counted
-
-MISSING = frozenset(
-    ["", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "<na>", "missing", "no data", "nodata", "unknown"]
-) | {"-", "--", "---", "–", "—", ".", "..", "...", "?", "\\n", "#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!"}
+from spatialclust.sources.sheet import MISSING
 
 _TAIL = r"(?:[eE][-+]?[0-9]+)?"
 _WITH_POINT = rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}})(?:\.[0-9]*)?|\.[0-9]+){_TAIL}"
@@ -141,7 +138,7 @@ def _parse_spellings(text: pd.Series, rows: NDArray[np.intp], marks: str) -> Par
 
     point = _mask(text.str.fullmatch(_WITH_POINT) | text.str.fullmatch("(?i:[-+]?inf(?:inity)?)"))
     comma = _mask(text.str.fullmatch(_WITH_COMMA))
-    proven = "," * bool((comma & ~point).any()) + "." * bool((point & ~comma).any())
+    proven = "".join(mark for mark, proof in ((",", comma & ~point), (".", point & ~comma)) if proof.any())
     as_comma, ambiguous = _settle(text, point, comma, proven or marks)
     digits = text.str.replace(",", "").mask(as_comma, text.str.replace(".", "").str.replace(",", "."))
     values = np.array(pa.array(digits.where((point | comma) & ~ambiguous)).cast(pa.float64()), dtype=np.float64)

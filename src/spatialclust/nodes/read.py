@@ -1,6 +1,7 @@
 """From a file, a table or an array to Nodes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from spatialclust.errors import InputError, counted
 from spatialclust.nodes.columns import as_list, find_column, find_id, matching
 from spatialclust.nodes.coordinates import locate, names_coordinates
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.nodes.sheet import HeaderTest
+from spatialclust.nodes.series import with_series
 from spatialclust.nodes.tables import read_sheet
 from spatialclust.nodes.variables import Roles, with_variables
+from spatialclust.sources.sheet import HeaderTest
 
 Names = str | Iterable[str] | None
 
@@ -92,8 +94,6 @@ def read_nodes(
     )
     if series is None:
         return with_variables(nodes, roles)
-    from spatialclust.nodes.series import with_series
-
     if given := [option for option, value in vars(roles).items() if value is not False and as_list(value)]:
         raise InputError(f"Series replace the variables, so {given[0]} does not apply. Leave one of the two out.")
     return with_series(nodes, series)
@@ -149,15 +149,8 @@ def _of_table(data: pd.DataFrame | str | Path, xy: Any) -> Nodes:
     table, n = sheet.table, len(sheet.table)
     if xy is None and (sheet.geometry is not None or names_coordinates(list(table.columns))):
         return read_nodes(data)
-    nodes = Nodes(
-        table,
-        _coordinates(xy, n),
-        np.empty((n, 0)),
-        (),
-        id_column=find_id(table),
-        notes=sheet.notes,
-        decimal_marks=sheet.marks,
-    )
+    nodes = Nodes(table, _coordinates(xy, n), np.empty((n, 0)), (), id_column=find_id(table))
+    nodes = replace(nodes, notes=sheet.notes, decimal_marks=sheet.marks)
     return with_variables(nodes, Roles(), everything=True)
 
 

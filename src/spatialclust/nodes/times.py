@@ -3,7 +3,6 @@
 import re
 from datetime import date
 
-import numpy as np
 import pandas as pd
 
 from spatialclust.errors import InputError, counted
@@ -21,7 +20,7 @@ _FORMATS = (
     ("%d-%m-%y", "%m-%d-%y"),
 )
 _COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}
-_CLOCK = r"[\sT,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([AaPp][Mm])?\s*(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?$"
+_CLOCK = r"[\sT,]+(\d{1,2}:\d\d(?::[\d.]+)?\s*(?:[AaPp][Mm])?)\s*(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?$"
 
 
 def parse_times(column: pd.Series) -> pd.Index:
@@ -75,15 +74,11 @@ def _from_numbers(text: pd.Series, numbers: pd.Series) -> pd.Index:
         if times.notna().all():
             return pd.DatetimeIndex(times)
     if numbers.between(1500, 2500).all():  # decimal years; a day later, so that 1990.083 is in February
-        return pd.DatetimeIndex(_from_numbers(*_years(numbers)) + pd.to_timedelta(numbers % 1 * 365 + 2, unit="D"))
+        years = pd.to_datetime(numbers.astype("int64"), format="%Y")
+        return pd.DatetimeIndex(years + pd.to_timedelta(numbers % 1 * 365 + 2, unit="D"))
     if numbers.min() > 366 and 10_000 < numbers.max() < 80_000:  # a spreadsheet's count of days
         return pd.DatetimeIndex(pd.to_datetime(numbers, unit="D", origin="1899-12-30")).round("s")
     return pd.Index(numbers)
-
-
-def _years(numbers: pd.Series) -> tuple[pd.Series, pd.Series]:
-    years = numbers.astype("int64")
-    return years.astype("str"), years
 
 
 def _from_text(text: pd.Series, name: str) -> pd.Index:
@@ -103,7 +98,8 @@ def _from_text(text: pd.Series, name: str) -> pd.Index:
             f'The series have {counted(int(times.isna().sum()), "time")} in "{name}" that cannot be read, such as '
             f"{text[times.isna()].iloc[0]!r}. Write dates as 1990-01-31."
         )
-    return pd.DatetimeIndex(times + _time_of_day(text))
+    clock = pd.to_datetime("1970-01-01 " + text.str.extract(_CLOCK)[0].fillna("00:00"), format="mixed", errors="coerce")
+    return pd.DatetimeIndex(times + (clock - pd.Timestamp(0)))
 
 
 def _read(days: pd.Series, spelling: str) -> pd.Series:
@@ -128,10 +124,3 @@ def _likelier(readings: list[pd.Series], text: pd.Series, name: str) -> pd.Serie
     raise InputError(
         f'The dates in "{name}", such as {example!r}, may be day or month first. Write them as 1990-01-31.'
     )
-
-
-def _time_of_day(text: pd.Series) -> pd.Series:
-    parts = text.str.extract(_CLOCK)
-    hours, minutes, seconds = (parts[i].astype(float).fillna(0) for i in range(3))
-    hours = hours.mask(parts[3].notna(), hours % 12 + 12 * np.asarray(parts[3].isin(["PM", "pm", "Pm"])))
-    return pd.to_timedelta(3600 * hours + 60 * minutes + seconds, unit="s")

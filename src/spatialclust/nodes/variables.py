@@ -16,7 +16,8 @@ from spatialclust.nodes.axes import coordinate_pairs
 from spatialclust.nodes.columns import as_list, as_text, find_columns, matching, names_code, own_columns
 from spatialclust.nodes.extremes import far_outliers, no_data
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.nodes.numbers import MISSING, Parsed, checked, is_padded, is_text, looks_numeric, parse_numbers
+from spatialclust.nodes.numbers import Parsed, checked, is_padded, is_text, looks_numeric, parse_numbers
+from spatialclust.sources.sheet import MISSING
 
 _YES = ["true", "yes", "y", "t", "present", "presence", "1", "1.0"]
 _NO = ["false", "no", "n", "f", "absent", "absence", "0", "0.0"]
@@ -51,7 +52,8 @@ def read_numbers(column: pd.Series, parsed: Parsed, describe: Callable[[int], st
     coded = no_data(values)
     if coded is None:
         return Reading(variable, values, censored)
-    coded &= True if censored is None else censored == 0
+    if censored is not None:
+        coded &= censored == 0
     return Reading(variable, np.where(coded, np.nan, values), censored, values[coded])
 
 
@@ -71,7 +73,7 @@ def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False) -> N
     readings = [_read(nodes, name, parsed.get(name), name in categories, name in presence) for name in names]
     variables = _weighted(table, _logged(nodes, readings, roles.log, notes), roles.weights)
     values = np.array([reading.values for reading in readings]).reshape(len(readings), len(nodes))
-    notes += [*count_replaced(readings), *_remarks(nodes, readings)]
+    notes += [*_count_replaced(readings), *_remarks(nodes, readings)]
     return replace(
         nodes,
         values=np.ascontiguousarray(values.T),
@@ -81,27 +83,25 @@ def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False) -> N
     )
 
 
-def count_replaced(readings: list[Reading]) -> list[str]:
+def _count_replaced(readings: list[Reading]) -> list[str]:
     """Notes on the no-data codes, censored values and missing cells."""
     codes = listed((f"{code:g}" for code in np.unique(np.concatenate([[], *(r.codes for r in readings)]))), 4)
-    tallies: dict[str, Counter[str]] = {kind: Counter() for kind in ("codes", "below", "above", "missing")}
-    for reading in readings:
-        name, censored = reading.variable.name, np.empty(0) if reading.censored is None else reading.censored
-        tallies["codes"][name] = len(reading.codes)
-        tallies["below"][name], tallies["above"][name] = int((censored < 0).sum()), int((censored > 0).sum())
-        tallies["missing"][name] = int(np.count_nonzero(np.isnan(reading.values))) - len(reading.codes)
-    wording = {
-        "codes": ("Took {} (" + codes + ") as missing", "no-data code"),
-        "below": ("Took {} below a limit as half the limit", "censored value"),
-        "above": ("Took {} above a limit as the limit", "censored value"),
-        "missing": ("Left {} out of the distances", "missing cell"),
-    }
+    coded = {r.variable.name: len(r.codes) for r in readings}
+    below = {r.variable.name: int((r.censored < 0).sum()) for r in readings if r.censored is not None}
+    above = {r.variable.name: int((r.censored > 0).sum()) for r in readings if r.censored is not None}
+    missing = {r.variable.name: int(np.isnan(r.values).sum()) - len(r.codes) for r in readings}
     return [
-        f"{wording[kind][0].format(counted(tally.total(), wording[kind][1]))}: "
-        f"{listed((f'{count:,} in {name}' for name, count in (+tally).most_common()), 6)}."
-        for kind, tally in tallies.items()
-        if tally.total()
+        *_tally("Took", "no-data code", f"({codes}) as missing", coded),
+        *_tally("Took", "censored value", "below a limit as half the limit", below),
+        *_tally("Took", "censored value", "above a limit as the limit", above),
+        *_tally("Left", "missing cell", "out of the distances", missing),
     ]
+
+
+def _tally(verb: str, noun: str, fate: str, counts: dict[str, int]) -> list[str]:
+    """A note that counts some cells by column, if there are any."""
+    columns = [f"{count:,} in {name}" for name, count in Counter(counts).most_common() if count]
+    return [f"{verb} {counted(sum(counts.values()), noun)} {fate}: {listed(columns, 6)}."] if columns else []
 
 
 def _reserved(nodes: Nodes) -> set[str]:
@@ -243,5 +243,9 @@ def _remarks(nodes: Nodes, readings: list[Reading]) -> list[str]:
         elif reading.variable.kind == "number" and (far := far_outliers(values)):
             total += far[0]
             outliers.append(f"{name} is {values[far[1]]:,.7g} at {nodes.describe(far[1])}")
-    notes = [f"Found {counted(len(constant), 'constant variable')}, of no effect: {listed(constant)}."] * bool(constant)
-    return notes + [f"Kept {counted(total, 'far outlier')}: {listed(outliers, 4)}."] * bool(outliers)
+    notes = []
+    if constant:
+        notes.append(f"Found {counted(len(constant), 'constant variable')}, of no effect: {listed(constant)}.")
+    if outliers:
+        notes.append(f"Kept {counted(total, 'far outlier')}: {listed(outliers, 4)}.")
+    return notes

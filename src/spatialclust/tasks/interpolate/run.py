@@ -136,9 +136,9 @@ def _points(at: Any, nodes: Nodes, options: dict[str, Any]) -> Nodes:
     """A table that has the columns that were named as the nodes' coordinates is read by them too."""
     named = {axis: options[axis] for axis in "xy" if options.get(axis) is not None}
     if named and isinstance(at, pd.DataFrame | str | Path):
-        from spatialclust.nodes.tables import read_table
+        from spatialclust.nodes.tables import read_sheet
 
-        columns = list(read_table(at).columns)
+        columns = list(read_sheet(at).table.columns)
         if all(matching(columns, name) for name in named.values()):
             return as_points(at, nodes.crs, **named)
     return as_points(at, nodes.crs)

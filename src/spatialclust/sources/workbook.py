@@ -7,8 +7,8 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from spatialclust.errors import InputError, counted, listed
-from spatialclust.nodes.sheet import HEAD, HeaderTest, Sheet, filled, likely_header, named_header, sheet_of_text
-from spatialclust.nodes.vector import choose_layer
+from spatialclust.sources.sheet import HEAD, HeaderTest, Sheet, filled, likely_header, named_header, sheet_of_text
+from spatialclust.sources.vector import choose_layer
 
 
 def read_workbook(path: Path, layer: str | int | None, test: HeaderTest | None) -> Sheet:
@@ -24,7 +24,7 @@ def read_workbook(path: Path, layer: str | int | None, test: HeaderTest | None) 
     grids = {name: rows for name, rows in grids.items() if rows}
     if not grids:
         raise InputError(f'"{path.name}" is empty.')
-    starts = {name: i for name, rows in grids.items() if test and (i := named_header(rows[:HEAD], test)) is not None}
+    starts = {name: i for name, rows in grids.items() if (i := named_header(rows[:HEAD], test)) is not None}
     if len(starts) > 1:
         raise InputError(f'"{path.name}" has {len(starts)} sheets of data: {listed(starts)}. Choose one with layer.')
     name = next(iter(starts), max(grids, key=lambda name: len(grids[name]) * len(grids[name][0])))

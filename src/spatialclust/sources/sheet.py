@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools
 from spatialclust.errors import counted, listed
-from spatialclust.nodes.axes import coordinate_pairs
-from spatialclust.nodes.columns import distinct_names, names_code
-from spatialclust.nodes.numbers import MISSING, decimal_marks, is_padded, looks_numeric, parse_numbers, plain_numbers
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 HeaderTest = Callable[[list[str]], bool]
 HEAD = 300  # rows that are searched for the header
+MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "<na>", "missing", "no data", "nodata", "unknown"]
+) | {"-", "--", "---", "–", "—", ".", "..", "...", "?", "\\n", "#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!"}
 _TOTALS = r"(?i:(?:grand )?totals?|sum|summe|mean|average|median):?"
 _NUMBER = re.compile(r"[<>]?\s*[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?")
 
@@ -35,6 +35,7 @@ class Sheet:
     crs: CRS | None = None
     marks: str = ""
     notes: tuple[str, ...] = ()
+    is_text: bool = False  # whether the format has no types, so that every cell is text
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -48,8 +49,10 @@ def header_names(cells: Sequence[str]) -> list[str]:
     return [re.sub(r"^#+ ?(?=\w)", "", name) for name in names[:1]] + names[1:]
 
 
-def named_header(rows: Sequence[Sequence[str]], test: HeaderTest) -> int | None:
+def named_header(rows: Sequence[Sequence[str]], test: HeaderTest | None) -> int | None:
     """The first of the widest rows that pass the test: a title may mention the coordinates too."""
+    if test is None:
+        return None
     passing = [i for i, row in enumerate(rows) if filled(row) and not _mostly_numbers(row) and test(header_names(row))]
     return max(passing, key=lambda i: filled(rows[i]), default=None)
 
@@ -62,20 +65,31 @@ def likely_header(rows: Sequence[Sequence[str]]) -> int:
 
 
 def sheet_of_text(header: Sequence[str], body: pd.DataFrame, notes: list[str], marks: str = "") -> Sheet:
-    """Drop the rows that are no data from a grid of text, with NaN for empty cells, and give its columns types."""
+    """Drop the rows that are no data from a grid of text, with NaN for empty cells."""
     names = header_names(header)
     used = [i for i, name in enumerate(names) if name or body[i].str.strip().str.len().any()]
     body = body[used].set_axis(distinct_names([names[i] for i in used], notes), axis=1)
     if body.empty:
         return Sheet(body, notes=tuple(notes))
     body = _drop_units(_drop_non_data(body, notes), notes).reset_index(drop=True)
-    plain = {name: plain_numbers(body[name]) for name in body}
-    marks = _file_marks(body, plain, marks)
-    if marks == ",":
-        notes.append("Read numbers with a decimal comma.")
-    ours = "represented_by" in body
-    table = {name: _typed(body[name], None if marks == "," else plain[name], marks, ours) for name in body}
-    return Sheet(pd.DataFrame(table, copy=False), marks=marks, notes=tuple(notes))
+    return Sheet(body, marks=marks, notes=tuple(notes), is_text=True)
+
+
+def distinct_names(header: Iterable[Any], notes: list[str]) -> list[str]:
+    """A name for every column: a blank one is "unnamed", and a repeated one gets a number."""
+    given = [str(name) or "unnamed" for name in header]
+    names: dict[str, None] = {}
+    taken, repeats = set(given), []
+    for name in given:
+        if name in names:
+            fresh = next(f"{name}_{i}" for i in range(2, len(given) + 2) if f"{name}_{i}" not in taken)
+            repeats.append(f'"{name}" to "{fresh}"')
+            taken.add(fresh)
+            name = fresh
+        names[name] = None
+    if repeats:
+        notes.append(f"Renamed repeated columns: {listed(repeats)}.")
+    return list(names)
 
 
 def _mostly_numbers(row: Sequence[str]) -> bool:
@@ -85,7 +99,7 @@ def _mostly_numbers(row: Sequence[str]) -> bool:
 
 def _drop_non_data(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     first = body.iloc[:, 0].fillna("").str.strip()
-    bare = _blank(body.iloc[:, 1:])
+    bare = blank_rows(body.iloc[:, 1:])
     empty = bare & (first == "").to_numpy()
     remark = bare & first.str.startswith(("#", "//", "```")).to_numpy()
     # Lone cells after the last full row are a footer if they read as prose, or come after a gap.
@@ -104,7 +118,8 @@ def _drop_non_data(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return body[~dropped] if dropped.any() else body
 
 
-def _blank(cells: pd.DataFrame) -> Bools:
+def blank_rows(cells: pd.DataFrame) -> Bools:
+    """Which rows of a grid of text hold nothing."""
     rows = np.arange(len(cells))
     for name in cells:
         column = cells[name] if len(rows) == len(cells) else cells[name].iloc[rows]
@@ -135,46 +150,3 @@ def _drop_units(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         notes.append(f"Skipped a row of units ({listed(dict.fromkeys(units), 4)}).")
         body = body.iloc[1:]
     return body
-
-
-def _file_marks(body: pd.DataFrame, plain: dict[str, Any], known: str) -> str:
-    texts = [body[name] for name in body if plain[name] is None]
-    commas = any(text.iloc[:50].str.contains(r"^\W*\d+,\d").any() for text in texts)
-    if not commas and not known.strip(".") and decimal_marks(texts) == ".":
-        return "."
-    # No degree has thousands, so "50,123" proves a decimal comma there, and only there.
-    degrees = [name for pair in coordinate_pairs(list(body.columns)) if pair.degrees for name in pair[:2]]
-    proven = [mark for mark in ",." for name in degrees if body[name].str.fullmatch(rf"-?\d+[{mark}]\d+").any()]
-    return "".join(sorted({*known, *proven, *decimal_marks(body[name] for name in body)}))
-
-
-def _typed(text: pd.Series, values: Any, marks: str, ours: bool) -> pd.Series:
-    """A column as numbers or flags if that loses nothing, and otherwise as the text that it is."""
-    if values is None:
-        if text.iloc[:20].dropna().str.lower().isin(["true", "false"]).all() and text.notna().any():
-            lower = text.str.lower()
-            if lower.isin(["true", "false"]).all():
-                return lower == "true"
-        parsed = parse_numbers(text, marks) if looks_numeric(text) else None
-        if parsed is None or not (parsed.numeric and parsed.clean):
-            # Our CSV files put an apostrophe before text that a spreadsheet would run.
-            return text.str.replace(r"^'(\s*[-=+@\t\r])", r"\1", regex=True) if ours else text
-        values = parsed.values
-    return _as_numbers(text, values)
-
-
-def _as_numbers(text: pd.Series, values: Any) -> pd.Series:
-    known = ~np.isnan(values)
-    whole = known.any() and all((np.rint(part) == part).all() for part in (values[:99][known[:99]], values[known]))
-    if not whole:
-        return text if names_code(str(text.name)) else pd.Series(values, copy=True)
-    if is_padded(text):
-        return text
-    digits = text.str.fullmatch(r"\s*-?[0-9]+\s*").to_numpy()
-    if names_code(str(text.name)) and (digits != text.notna().to_numpy()).any():
-        return text
-    if np.abs(values[known]).max() >= 2**53:
-        return text if digits[known].all() else pd.Series(values, copy=True)
-    if not digits[known].all():
-        return pd.Series(values, copy=True)
-    return pd.Series(values).astype("int64" if known.all() else "Int64")

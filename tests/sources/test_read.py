@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 
 from spatialclust.errors import InputError
 from spatialclust.nodes.read import read_nodes
-from spatialclust.nodes.tables import read_table
+from spatialclust.nodes.tables import read_sheet
 
 HEADER = "id,name,lon,lat,rain,people\n"
 ROWS = "007,Café,-1.25,50.61,1250.5,1200\n012,NA,-1.3,50.7,980.25,35000\n113,Ryde,-1.5,50.725,,870\n"
@@ -71,7 +71,7 @@ def assert_clean(nodes):
 
 @pytest.fixture
 def places(tmp_path):
-    table = read_table(saved(tmp_path, CLEAN))
+    table = read_sheet(saved(tmp_path, CLEAN)).table
     return gpd.GeoDataFrame(table, geometry=gpd.points_from_xy(table.lon, table.lat), crs=4326)
 
 
@@ -142,7 +142,7 @@ def test_a_first_row_without_values_is_no_units_row(tmp_path):
 
 
 def test_table_without_coordinates(tmp_path):
-    table = read_table(saved(tmp_path, "L-moments\n\nid;n;t;t_3\n01;98;0,12;0,04\n02;59;0,09;0,01\n"))
+    table = read_sheet(saved(tmp_path, "L-moments\n\nid;n;t;t_3\n01;98;0,12;0,04\n02;59;0,09;0,01\n")).table
     assert table.to_dict("list") == {"id": ["01", "02"], "n": [98, 59], "t": [0.12, 0.09], "t_3": [0.04, 0.01]}
 
 

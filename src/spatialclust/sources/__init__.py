@@ -1,0 +1,1 @@
+"""From bytes to a table: delimited text, workbooks and vector files."""
