@@ -22,7 +22,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
 from benchmarks.harness import Row, command, faster, field, seconds, table_of, timed
-from spatialclust.methods import pairwise
+from spatialclust.search import pairwise
 from spatialclust.work import blocks, in_parallel
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "wight_gauges.csv"

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from spatialclust.graph.contiguity import contiguity_graph as contiguity_graph
     from spatialclust.graph.delaunay import delaunay_graph as delaunay_graph
     from spatialclust.graph.model import Graph as Graph
-    from spatialclust.methods.bounds import Bounds as Bounds
     from spatialclust.methods.kmeans import KMeans as KMeans
     from spatialclust.methods.kmedoids import KMedoids as KMedoids
     from spatialclust.methods.linkage import Linkage as Linkage
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from spatialclust.methods.skater import Skater as Skater
     from spatialclust.nodes.model import Nodes as Nodes
     from spatialclust.nodes.read import read_nodes as read_nodes
+    from spatialclust.search.bounds import Bounds as Bounds
     from spatialclust.tasks.assign import assign as assign
     from spatialclust.tasks.compare import compare as compare
     from spatialclust.tasks.homogeneity import homogeneity as homogeneity
@@ -34,7 +34,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without numba or geopandas.
 _HOMES = {
-    "Bounds": "methods.bounds",
+    "Bounds": "search.bounds",
     "Clustering": "clustering.outcome",
     "Graph": "graph.model",
     "InputError": "errors",

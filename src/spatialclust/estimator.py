@@ -11,10 +11,10 @@ from sklearn.utils.validation import validate_data
 from spatialclust.clustering.run import cluster
 from spatialclust.errors import InputError
 from spatialclust.graph.delaunay import delaunay_graph
-from spatialclust.methods.bounds import Bounds
-from spatialclust.methods.problem import Method
 from spatialclust.nodes.coordinates import names_coordinates
 from spatialclust.nodes.read import bare_nodes, read_nodes
+from spatialclust.search.bounds import Bounds
+from spatialclust.search.problem import Method
 
 
 class SpatialClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]

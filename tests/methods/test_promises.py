@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import spatialclust as sc
 from benchmarks.harness import field, table_of
-from spatialclust.methods import pairwise, pyramid
 from spatialclust.methods.names import METHODS
+from spatialclust.search import pairwise, pyramid
 from tests.cases import assert_connected, graphs, groups, on_graph, within
 
 VARIANTS = sc.Ward("direct"), sc.Ward(max_hops=2), sc.KMedoids("direct"), sc.KMedoids(max_hops=1), sc.Refined(0)

@@ -10,9 +10,9 @@ from spatialclust.errors import InputError
 
 if TYPE_CHECKING:
     from spatialclust.graph.model import Graph
-    from spatialclust.methods.bounds import Bounds
-    from spatialclust.methods.problem import Method
     from spatialclust.nodes.model import Nodes
+    from spatialclust.search.bounds import Bounds
+    from spatialclust.search.problem import Method
 
 
 def option(help: str, metavar: str | None = None, *names: str) -> Any:
@@ -160,7 +160,7 @@ class Sizes:
 
     def bounds(self) -> "Bounds | None":
         """As `cluster` takes them."""
-        from spatialclust.methods.bounds import Bounds
+        from spatialclust.search.bounds import Bounds
 
         given = [getattr(self, field.name) for field in fields(self)]
         return Bounds(*given) if any(value is not None for value in given) else None

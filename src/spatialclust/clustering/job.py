@@ -15,12 +15,12 @@ from spatialclust.distance.space import Space
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.model import Graph
-from spatialclust.methods.bounds import Bounds, check_arithmetic
-from spatialclust.methods.moves import Goal
 from spatialclust.methods.names import as_method
-from spatialclust.methods.problem import Method, Problem
-from spatialclust.methods.solve import solve
 from spatialclust.nodes.model import Nodes
+from spatialclust.search.bounds import Bounds, check_arithmetic
+from spatialclust.search.moves import Goal
+from spatialclust.search.problem import Method, Problem
+from spatialclust.search.solve import solve
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,9 +17,9 @@ from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.model import Graph, as_graph
 from spatialclust.methods.kmedoids import distance_sums
 from spatialclust.methods.names import as_method
-from spatialclust.methods.problem import Method, Problem
-from spatialclust.methods.solve import representatives, solve
 from spatialclust.nodes.read import bare_nodes
+from spatialclust.search.problem import Method, Problem
+from spatialclust.search.solve import representatives, solve
 
 
 def distance_matrix(data: Any, *, metric: str | None = None, scale: str | None = None) -> Floats:

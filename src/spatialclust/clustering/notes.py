@@ -8,8 +8,8 @@ import numpy as np
 from spatialclust.clustering.job import Job
 from spatialclust.distance.embedding import approximation
 from spatialclust.errors import counted, listed
-from spatialclust.methods.problem import Fit
 from spatialclust.quality.significance import neighbours_alike
+from spatialclust.search.problem import Partition
 
 
 def run_settings(job: Job, k: int) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def run_notes(job: Job, fit: Fit) -> list[str]:
+def run_notes(job: Job, fit: Partition) -> list[str]:
     """The method's notes, and warnings about the graph and the data."""
     problem, notes = job.problem, list(fit.notes)
     sizes = np.bincount(problem.adjacency.parts)

@@ -16,13 +16,13 @@ from spatialclust.clustering.inputs import whole_number
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_notes, run_settings
 from spatialclust.errors import InputError, counted, number
-from spatialclust.methods.solve import representatives, solve
 from spatialclust.nodes.columns import find_columns
 from spatialclust.output.result import Result
 from spatialclust.output.words import finding
 from spatialclust.quality.significance import Significance, shuffle_test
 from spatialclust.quality.stability import outliers, resampled_agreement
 from spatialclust.quality.variables import Agreement, agreement, variable_table
+from spatialclust.search.solve import representatives, solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

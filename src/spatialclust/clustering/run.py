@@ -9,12 +9,12 @@ from spatialclust.clustering.inputs import space_of
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.outcome import Clustering
 from spatialclust.errors import InputError, counted, listed
-from spatialclust.methods.bounds import Bounds, counts_allowed
-from spatialclust.methods.moves import Goal
-from spatialclust.methods.problem import Method
 from spatialclust.methods.refined import Refined
-from spatialclust.methods.repair import most_clusters
 from spatialclust.quality.choice import Choice, choose_k
+from spatialclust.search.bounds import Bounds, counts_allowed
+from spatialclust.search.moves import Goal
+from spatialclust.search.problem import Method
+from spatialclust.search.repair import most_clusters
 
 _SPECK_ROUNDS = 3
 

@@ -7,12 +7,12 @@ import numpy as np
 from spatialclust.arrays import Ints
 from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.paths import grow_from
-from spatialclust.methods.cells import Cells
 from spatialclust.methods.linkage import direct_ward
-from spatialclust.methods.moves import Goal
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.pyramid import Pyramid
-from spatialclust.methods.search import Score, Search
+from spatialclust.search.cells import Cells
+from spatialclust.search.moves import Goal
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.pyramid import Pyramid
+from spatialclust.search.search import Score, Search
 from spatialclust.work import in_parallel, steps
 
 _STARTS = 10
@@ -32,7 +32,7 @@ class KMeans(Method):
     [0, 0, 1, 1]
     """
 
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """On a large graph, the starts are made on coarse cells."""
         pyramid = Pyramid.of(problem.cells, direct_ward(problem), k)
         rng = np.random.default_rng(problem.seed)
@@ -42,7 +42,9 @@ class KMeans(Method):
             return search.score(search.anneal(seeded_clusters(pyramid.top, k, rng), 0))
 
         best = min(in_parallel("k-means", start, rng.spawn(_STARTS)))
-        return Fit(pyramid.lower(best.labels, lambda cells, labels: Search(cells, Goal(), 0.0, rng).anneal(labels, 0)))
+        return Partition(
+            pyramid.lower(best.labels, lambda cells, labels: Search(cells, Goal(), 0.0, rng).anneal(labels, 0))
+        )
 
 
 def seeded_clusters(cells: Cells, k: int, rng: np.random.Generator) -> Ints:

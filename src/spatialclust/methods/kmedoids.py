@@ -11,10 +11,10 @@ from spatialclust.distance.paths import grow_from, longest_finite, regrow
 from spatialclust.distance.space import GivenMatrix
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.methods.moves import Goal, Schedule, anneal
-from spatialclust.methods.pairwise import Pairwise, check_distance, landmarks_for, measure
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.swaps import Task, search_medoids
+from spatialclust.search.moves import Goal, Schedule, anneal
+from spatialclust.search.pairwise import Pairwise, check_distance, landmarks_for, measure
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.swaps import Candidates, search_medoids
 from spatialclust.work import blocks, in_parallel, steps
 
 _CHAINS = 2
@@ -61,7 +61,7 @@ class KMedoids(Method):
             names = getattr(self, option)
             object.__setattr__(self, option, tuple(np.asarray([] if names is None else names, dtype=object).ravel()))
 
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """Find the medoids, then grow their clusters."""
         parts = problem.graph.parts if problem.graph else np.zeros(len(problem), dtype=np.int32)
         _check_feasible(problem, parts, k)
@@ -75,7 +75,7 @@ class KMedoids(Method):
             labels, _ = grow_from(problem.graph, problem.costs, nodes[medoids])
         else:
             labels, medoids = _connect(problem, matrix, nodes, medoids)
-        return Fit(labels, medoids=nodes[medoids], notes=matrix.notes)
+        return Partition(labels, medoids=nodes[medoids], notes=matrix.notes)
 
     def representatives(self, problem: Problem, labels: Ints) -> Ints:
         """Each cluster's medoid."""
@@ -133,13 +133,13 @@ def _find_medoids(problem: Problem, matrix: Pairwise, nodes: Ints, parts: Ints, 
     """The best medoids of a few searches, as rows of the matrix."""
     n, locked, allowed = len(nodes), np.isin(nodes, problem.kept), problem.eligible[nodes]
     longest = max(in_parallel("", lambda rows: longest_finite(matrix.distances[slice(*rows)]), blocks(n, 2048)))
-    task = Task(matrix.distances, matrix.weights, allowed, locked, longest or 1.0)
+    candidates = Candidates(matrix.distances, matrix.weights, allowed, locked, longest or 1.0)
     trials = int(min(_TRIALS_PER_NODE * n, _MOST_READS / n))
 
     def chain(rng: np.random.Generator) -> tuple[float, Ints]:
         priority = rng.random(n) - locked + ~allowed + np.isin(nodes, problem.excluded)
         priority[best_of_each(parts, priority)] = -1
-        return search_medoids(task, np.argsort(priority)[:k], trials, rng)
+        return search_medoids(candidates, np.argsort(priority)[:k], trials, rng)
 
     found = in_parallel("Finding medoids", chain, np.random.default_rng(problem.seed).spawn(_CHAINS))
     return np.sort(min(found, key=lambda result: result[0])[1])

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from spatialclust.errors import check_choice
-from spatialclust.methods import merging
-from spatialclust.methods.pairwise import check_distance, landmarks_for, measure
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.tree import Tree
+from spatialclust.search import merging
+from spatialclust.search.pairwise import check_distance, landmarks_for, measure
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.tree import Tree
 
 LINKAGES = {
     "ward": merging.WARD,
@@ -59,14 +59,14 @@ class Linkage(Method):
         """What users call it."""
         return self.linkage
 
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """Cut the tree, which is built once."""
         if (self.linkage, self.distance, problem.space.metric) == ("ward", "direct", "euclidean") and problem.graph:
             tree, notes = direct_ward(problem), ()
         else:
             n_landmarks = landmarks_for(problem, k)
             tree, notes = problem.once((self, n_landmarks), lambda: self.tree(problem, n_landmarks))  # type: ignore[assignment]
-        return Fit(tree.cut(k), tree, notes=notes)
+        return Partition(tree.cut(k), tree, notes=notes)
 
     def tree(self, problem: Problem, n_landmarks: int | None) -> tuple[Tree, tuple[str, ...]]:
         """The whole tree from a matrix of distances, and a note if that was through landmarks."""

@@ -7,10 +7,10 @@ from spatialclust.errors import InputError, check_choice
 from spatialclust.methods.kmeans import KMeans
 from spatialclust.methods.kmedoids import KMedoids
 from spatialclust.methods.linkage import LINKAGES, Linkage, Ward
-from spatialclust.methods.problem import Method
 from spatialclust.methods.refined import Refined
 from spatialclust.methods.riffle import Riffle
 from spatialclust.methods.skater import Skater
+from spatialclust.search.problem import Method
 
 METHODS: dict[str, Any] = {
     "refined": Refined(),

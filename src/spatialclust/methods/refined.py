@@ -9,15 +9,15 @@ from spatialclust.arrays import Ints, totals
 from spatialclust.distance.landmarks import Landmarks, spread_evenly
 from spatialclust.distance.paths import all_paths
 from spatialclust.errors import InputError
-from spatialclust.methods.cells import Cells
 from spatialclust.methods.linkage import direct_ward
-from spatialclust.methods.merging import WARD, matrix_tree
-from spatialclust.methods.moves import Goal
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.pyramid import TOP_CELLS, Pyramid
-from spatialclust.methods.repair import mend, search_on
-from spatialclust.methods.search import Score
-from spatialclust.methods.settling import only_noise_is_left, settle
+from spatialclust.search.cells import Cells
+from spatialclust.search.merging import WARD, matrix_tree
+from spatialclust.search.moves import Goal
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.pyramid import TOP_CELLS, Pyramid
+from spatialclust.search.repair import mend, search_on
+from spatialclust.search.search import Score
+from spatialclust.search.settling import only_noise_is_left, settle
 from spatialclust.work import in_parallel
 
 _LANDMARKS = 1_000  # for the path start
@@ -68,11 +68,11 @@ class Refined(Method):
                 f"effort must be above 0 and at most {_MOST_EFFORT:,}, not {self.effort!r}. The default is 1."
             )
 
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """Refine both starts, and keep the better."""
         ward = direct_ward(problem).cut(k)
         if k in (problem.adjacency.n_parts, len(problem)):
-            return Fit(ward)
+            return Partition(ward)
         labels, toll = self._search(problem, ward, k), self.smoothness * problem.noise
         settling = toll > 0 and not problem.bounds.bounded and only_noise_is_left(problem, labels)
         if settling:
@@ -87,7 +87,7 @@ class Refined(Method):
             f"Ward's start explained {before:.1%} with {borders[0]:,} edges between clusters; "
             f"the refined clusters explain {after:.1%} with {borders[1]:,}."
         )
-        return Fit(labels, notes=(gain, _SETTLED) if settling else (gain,))
+        return Partition(labels, notes=(gain, _SETTLED) if settling else (gain,))
 
     def _search(self, problem: Problem, ward: Ints, k: int) -> Ints:
         # Where a few sharp steps make most of the "noise", so dear a border would shrink clusters to specks.

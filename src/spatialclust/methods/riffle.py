@@ -9,13 +9,13 @@ from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.distance.embedding import category_corners
 from spatialclust.distance.space import Space
 from spatialclust.errors import InputError
-from spatialclust.methods.bins import best_cuts, even_cuts, quantile_steps
 from spatialclust.methods.kmeans import seeded_clusters
 from spatialclust.methods.linkage import direct_ward
-from spatialclust.methods.moves import Goal
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.pyramid import Pyramid
 from spatialclust.methods.refined import improve
+from spatialclust.search.bins import best_cuts, even_cuts, quantile_steps
+from spatialclust.search.moves import Goal
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.pyramid import Pyramid
 from spatialclust.work import steps
 
 _ALTERNATIONS = 4
@@ -46,7 +46,7 @@ class Riffle(Method):
     drop: bool = True
     metric_free: ClassVar[bool] = True
 
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """PRE is flat under most single moves, so the moves lower the sum of squares of the bins' indicators."""
         space, rng = problem.space, np.random.default_rng(problem.seed)
         if not isinstance(space, Space):
@@ -67,7 +67,7 @@ class Riffle(Method):
             best, best_scores, best_used = labels, scores, used
             used = used & (scores >= _USELESS * scores[used].max() * self.drop)
         assert best is not None
-        return Fit(best, dropped=np.flatnonzero(~best_used & (space.weights > 0)))
+        return Partition(best, dropped=np.flatnonzero(~best_used & (space.weights > 0)))
 
 
 def _binned(space: Space, ranks: list[Ints], cuts: list[Ints], used: Bools) -> Space:

@@ -10,8 +10,8 @@ from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency, Arcs
 from spatialclust.graph.parts import join
 from spatialclust.kernel import kernel
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.tree import Tree
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.tree import Tree
 from spatialclust.work import steps
 
 
@@ -31,10 +31,10 @@ class Skater(Method):
 
     hierarchical: ClassVar[bool] = True
 
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """The cuts are nested, so those made for a smaller k are kept."""
         tree = problem.once(self, lambda: _Forest(problem)).divided(k)
-        return Fit(tree.cut(k), tree)
+        return Partition(tree.cut(k), tree)
 
 
 class _Forest:

@@ -7,7 +7,7 @@ import numpy as np
 
 from spatialclust.arrays import Ints
 from spatialclust.errors import counted
-from spatialclust.methods.problem import Problem
+from spatialclust.search.problem import Problem
 from spatialclust.work import steps
 
 _SPAN = 20  # values of k that are tried

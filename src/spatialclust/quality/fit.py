@@ -6,7 +6,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.distance.space import Space
-from spatialclust.methods.cells import Moments
+from spatialclust.search.moments import Moments
 
 _SAMPLE = 5_000
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.methods.problem import Problem
+from spatialclust.search.problem import Problem
 from spatialclust.work import repeated
 
 Recluster = Callable[[Ints], tuple[Ints, float]]

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
-from spatialclust.methods.bins import cross_table
-from spatialclust.methods.cells import Moments
 from spatialclust.quality.significance import Recluster
+from spatialclust.search.bins import cross_table
+from spatialclust.search.moments import Moments
 from spatialclust.work import repeated
 
 _FOLDS = 5

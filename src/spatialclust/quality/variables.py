@@ -8,9 +8,9 @@ import pandas as pd
 from spatialclust.arrays import Ints
 from spatialclust.distance.embedding import category_corners
 from spatialclust.distance.space import Space
-from spatialclust.methods.bins import best_cuts, cross_table, quantile_steps, reduction_in_error
-from spatialclust.methods.cells import Moments
 from spatialclust.nodes.model import Nodes
+from spatialclust.search.bins import best_cuts, cross_table, quantile_steps, reduction_in_error
+from spatialclust.search.moments import Moments
 
 
 def variable_table(nodes: Nodes, space: Space, labels: Ints) -> pd.DataFrame:

@@ -15,12 +15,12 @@ from spatialclust.distance.landmarks import Landmarks, spread_evenly
 from spatialclust.distance.paths import all_paths
 from spatialclust.errors import InputError
 from spatialclust.graph.lengths import edge_lengths
-from spatialclust.methods.bounds import Bounds
-from spatialclust.methods.merging import ward_tree
 from spatialclust.methods.names import as_method
-from spatialclust.methods.problem import Method, Problem
-from spatialclust.methods.solve import solve
 from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
+from spatialclust.search.bounds import Bounds
+from spatialclust.search.merging import ward_tree
+from spatialclust.search.problem import Method, Problem
+from spatialclust.search.solve import solve
 from spatialclust.work import in_parallel, repeated
 
 _EXACT = 1_500  # nodes, above which silhouettes and the unconstrained reference come from a sample

@@ -15,9 +15,10 @@ from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.space import Dissimilarity
 from spatialclust.errors import InputError
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.methods.cells import Cells, Moments
-from spatialclust.methods.moves import Goal
-from spatialclust.methods.tree import Tree
+from spatialclust.search.cells import Cells
+from spatialclust.search.moments import Moments
+from spatialclust.search.moves import Goal
+from spatialclust.search.tree import Tree
 
 T = TypeVar("T")
 
@@ -101,7 +102,7 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Partition:
     """A method's clusters, the tree or the medoids that it found them by, and the variables that it dropped."""
 
     labels: Ints
@@ -123,7 +124,7 @@ class Method(ABC):
         return type(self).__name__.lower()
 
     @abstractmethod
-    def fit(self, problem: Problem, k: int) -> Fit:
+    def fit(self, problem: Problem, k: int) -> Partition:
         """Exactly k connected clusters. k is at least the number of parts, and at most the number of nodes."""
 
     def representatives(self, problem: Problem, labels: Ints) -> Ints:

@@ -9,9 +9,9 @@ import numpy as np
 
 from spatialclust.arrays import Ints
 from spatialclust.graph.parts import find_parts
-from spatialclust.methods.cells import Cells
-from spatialclust.methods.merging import ward_tree
-from spatialclust.methods.tree import Tree
+from spatialclust.search.cells import Cells
+from spatialclust.search.merging import ward_tree
+from spatialclust.search.tree import Tree
 
 _SHRINK = 5
 TOP_CELLS = 3_000

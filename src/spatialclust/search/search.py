@@ -9,9 +9,10 @@ import numpy as np
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.parts import find_parts
-from spatialclust.methods.cells import Cells, Moments
-from spatialclust.methods.merging import ward_tree
-from spatialclust.methods.moves import Goal, Schedule, anneal
+from spatialclust.search.cells import Cells
+from spatialclust.search.merging import ward_tree
+from spatialclust.search.moments import Moments
+from spatialclust.search.moves import Goal, Schedule, anneal
 from spatialclust.work import steps
 
 _SWEEPS = 20

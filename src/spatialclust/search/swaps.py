@@ -16,7 +16,7 @@ _BLOCK = 2**27  # cells of the matrix that are read between two looks at Ctrl-C
 _RANDOM, _HEAD, _WAITING = range(3)
 
 
-class Task(NamedTuple):
+class Candidates(NamedTuple):
     """Distances (inf between parts), weights, which nodes may be medoids and which must, and the longest distance."""
 
     distances: Floats
@@ -47,9 +47,9 @@ class _Work(NamedTuple):
     change: Floats
 
 
-def search_medoids(task: Task, medoids: Ints, trials: int, rng: np.random.Generator) -> tuple[float, Ints]:
+def search_medoids(nodes: Candidates, medoids: Ints, trials: int, rng: np.random.Generator) -> tuple[float, Ints]:
     """Improve medoids until no swap helps, perturbing them for about `trials` trial swaps. Returns the total too."""
-    n, k = len(task.weights), len(medoids)
+    n, k = len(nodes.weights), len(medoids)
     now, best = (
         _Solution(medoids.astype(np.int64), np.empty((2, n), np.int64), np.empty((2, n)), np.empty(k)) for _ in "ab"
     )
@@ -58,18 +58,18 @@ def search_medoids(task: Task, medoids: Ints, trials: int, rng: np.random.Genera
 
     def settle() -> None:
         total = np.inf
-        while total > (total := float(np.sum(now.reach[0] * task.weights))):
+        while total > (total := float(np.sum(now.reach[0] * nodes.weights))):
             work.queue[:], work.waiting[:], work.state[_HEAD:] = rng.permutation(n), True, (0, n)
             while work.state[_WAITING]:
                 for _ in steps("Swapping medoids", range(0, n, block)):
-                    _descend(task, now, work, block)
+                    _descend(nodes, now, work, block)
 
-    _swap(task, now, work, -1, 0)
+    _swap(nodes, now, work, -1, 0)
     settle()
     for start in steps("Perturbing medoids", range(0, trials if 1 < k < n else 0, block)):
-        _explore(task, now, best, work, min(block, trials - start), block)
+        _explore(nodes, now, best, work, min(block, trials - start), block)
     settle()
-    return float(np.sum(now.reach[0] * task.weights)), now.medoids
+    return float(np.sum(now.reach[0] * nodes.weights)), now.medoids
 
 
 @inline
@@ -99,109 +99,109 @@ def _offer(now: _Solution, node: int, slot: int, distance: float) -> None:
 
 
 @kernel
-def _swap(task: Task, now: _Solution, work: _Work, slot: int, medoid: int) -> None:
+def _swap(nodes: Candidates, now: _Solution, work: _Work, slot: int, medoid: int) -> None:
     """Put a new medoid in a slot. Slot -1 sets everything up from the medoids as they are."""
     if slot >= 0:
         now.medoids[slot] = medoid
     for other in range(len(now.loss)):
         now.loss[other] = 0.0
-    row = task.distances[medoid]
+    row = nodes.distances[medoid]
     for node in range(len(row)):
         if slot < 0 or now.nearest[0, node] == slot or now.nearest[1, node] == slot:
             # Beyond every distance within a part, but finite, so that a part's only medoid has a loss too.
             now.nearest[0, node] = now.nearest[1, node] = -1
-            now.reach[0, node] = now.reach[1, node] = 2 * task.longest
+            now.reach[0, node] = now.reach[1, node] = 2 * nodes.longest
             for other in range(len(now.medoids)):
-                _offer(now, node, other, task.distances[now.medoids[other], node])
+                _offer(now, node, other, nodes.distances[now.medoids[other], node])
             _enqueue(work, node)
         elif row[node] < now.reach[1, node]:
             _offer(now, node, slot, row[node])
             _enqueue(work, node)
-        now.loss[now.nearest[0, node]] += task.weights[node] * (now.reach[1, node] - now.reach[0, node])
+        now.loss[now.nearest[0, node]] += nodes.weights[node] * (now.reach[1, node] - now.reach[0, node])
 
 
 @inline
-def _may_swap(task: Task, now: _Solution, slot: int, node: int) -> bool:
+def _may_swap(nodes: Candidates, now: _Solution, slot: int, node: int) -> bool:
     """A part's only medoid must stay in its part."""
     medoid = now.medoids[slot]
-    return not task.locked[medoid] and (now.nearest[1, medoid] >= 0 or now.nearest[0, node] == slot)
+    return not nodes.locked[medoid] and (now.nearest[1, medoid] >= 0 or now.nearest[0, node] == slot)
 
 
 @inline
-def _is_free(task: Task, now: _Solution, node: int) -> bool:
-    free: bool = task.allowed[node]
+def _is_free(nodes: Candidates, now: _Solution, node: int) -> bool:
+    free: bool = nodes.allowed[node]
     for slot in range(len(now.medoids) if now.reach[0, node] == 0 else 0):
         free &= now.medoids[slot] != node
     return free
 
 
 @inline
-def _best_swap(task: Task, now: _Solution, change: Floats, node: int) -> tuple[int, float]:
+def _best_swap(nodes: Candidates, now: _Solution, change: Floats, node: int) -> tuple[int, float]:
     """The medoid that a node had best replace, and what that does to the total."""
     for slot in range(len(change)):
         change[slot] = now.loss[slot]
-    gain, row, first, second = 0.0, task.distances[node], now.reach[0], now.reach[1]
+    gain, row, first, second = 0.0, nodes.distances[node], now.reach[0], now.reach[1]
     for other in range(len(row)):
         if row[other] < second[other]:
             nearer = max(row[other], first[other])
-            gain += task.weights[other] * (nearer - row[other])
-            change[now.nearest[0, other]] -= task.weights[other] * (second[other] - nearer)
+            gain += nodes.weights[other] * (nearer - row[other])
+            change[now.nearest[0, other]] -= nodes.weights[other] * (second[other] - nearer)
     best, least = -1, np.inf
     for slot in range(len(change)):
-        if change[slot] < least and _may_swap(task, now, slot, node):
+        if change[slot] < least and _may_swap(nodes, now, slot, node):
             best, least = slot, change[slot]
     return best, least - gain
 
 
 @kernel
-def _descend(task: Task, now: _Solution, work: _Work, budget: int) -> int:
+def _descend(nodes: Candidates, now: _Solution, work: _Work, budget: int) -> int:
     """Try the waiting nodes, making each swap that helps, until none waits or the budget is spent."""
     spent = 0
     while work.state[_WAITING] and spent < budget:
         node = _dequeue(work)
-        if _is_free(task, now, node):
-            slot, change = _best_swap(task, now, work.change, node)
+        if _is_free(nodes, now, node):
+            slot, change = _best_swap(nodes, now, work.change, node)
             spent += 1
             if slot >= 0 and change < -1e-10 * (now.loss[slot] + now.reach[0, node]):
-                _swap(task, now, work, slot, node)
+                _swap(nodes, now, work, slot, node)
                 spent += 4
     return spent
 
 
 @inline
-def _copy(task: Task, source: _Solution, target: _Solution) -> None:
+def _copy(nodes: Candidates, source: _Solution, target: _Solution) -> None:
     for slot in range(len(source.medoids)):
         target.medoids[slot], target.loss[slot] = source.medoids[slot], source.loss[slot]
     for rank in range(2):
-        for node in range(len(task.weights)):
+        for node in range(len(nodes.weights)):
             target.nearest[rank, node], target.reach[rank, node] = source.nearest[rank, node], source.reach[rank, node]
 
 
 @inline
-def _total(task: Task, now: _Solution) -> float:
+def _total(nodes: Candidates, now: _Solution) -> float:
     total = 0.0
-    for node in range(len(task.weights)):
-        total += task.weights[node] * now.reach[0, node]
+    for node in range(len(nodes.weights)):
+        total += nodes.weights[node] * now.reach[0, node]
     return total
 
 
 @kernel
-def _explore(task: Task, now: _Solution, best: _Solution, work: _Work, budget: int, most: int) -> None:
+def _explore(nodes: Candidates, now: _Solution, best: _Solution, work: _Work, budget: int, most: int) -> None:
     """Force a few swaps and descend; keep the result unless it is worse. Equal ones are kept, to cross plateaus."""
-    least, n, k = _total(task, now), len(task.weights), len(now.medoids)
-    _copy(task, now, best)
+    least, n, k = _total(nodes, now), len(nodes.weights), len(now.medoids)
+    _copy(nodes, now, best)
     while budget > 0:
         for _ in range(1 + int(3 * uniform(work.state))):
             node, slot = int(n * uniform(work.state)), int(k * uniform(work.state))
             if uniform(work.state) < 0.5:
                 slot = now.nearest[0, node]
-            if _is_free(task, now, node) and _may_swap(task, now, slot, node):
-                _swap(task, now, work, slot, node)
+            if _is_free(nodes, now, node) and _may_swap(nodes, now, slot, node):
+                _swap(nodes, now, work, slot, node)
             budget -= 4
-        budget -= _descend(task, now, work, most)
+        budget -= _descend(nodes, now, work, most)
         while work.state[_WAITING]:
             _dequeue(work)
-        total = _total(task, now)
+        total = _total(nodes, now)
         source, target = (now, best) if total <= least else (best, now)
-        _copy(task, source, target)
+        _copy(nodes, source, target)
         least = min(least, total)

@@ -5,12 +5,12 @@ import numpy as np
 from spatialclust.arrays import Ints, totals
 from spatialclust.distance.paths import grow_from
 from spatialclust.errors import InputError
-from spatialclust.methods.bounds import counts_allowed, range_in_words
-from spatialclust.methods.cells import Cells
-from spatialclust.methods.moves import Goal
-from spatialclust.methods.problem import Problem
-from spatialclust.methods.pyramid import Pyramid
-from spatialclust.methods.search import Score, Search
+from spatialclust.search.bounds import counts_allowed, range_in_words
+from spatialclust.search.cells import Cells
+from spatialclust.search.moves import Goal
+from spatialclust.search.problem import Problem
+from spatialclust.search.pyramid import Pyramid
+from spatialclust.search.search import Score, Search
 from spatialclust.work import steps
 
 _ROUNDS = 40

@@ -11,7 +11,7 @@ from spatialclust.distance.landmarks import Landmarks, smoothest
 from spatialclust.distance.paths import all_paths, cap_unreached, check_max_hops
 from spatialclust.distance.space import GivenMatrix
 from spatialclust.errors import InputError, check_choice
-from spatialclust.methods.problem import Problem
+from spatialclust.search.problem import Problem
 
 EXACT_NODES = 20_000
 LANDMARKS = 5_000

@@ -11,8 +11,8 @@ import numpy as np
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.kernel import find, inline, kernel, pop, push, replace_top, signed, unsigned
-from spatialclust.methods.cells import Moments
-from spatialclust.methods.tree import Tree
+from spatialclust.search.moments import Moments
+from spatialclust.search.tree import Tree
 from spatialclust.work import blocks, steps
 
 # Rules up to MEDIAN work on squared distances. CENTRES is Ward's, from means alone.

@@ -10,7 +10,7 @@ import numpy as np
 from spatialclust.arrays import Bools, Floats, Ints, totals
 from spatialclust.graph.adjacency import Arcs
 from spatialclust.kernel import inline, kernel, signed, uniform, unsigned
-from spatialclust.methods.cells import Cells
+from spatialclust.search.cells import Cells
 from spatialclust.work import blocks, steps
 
 _SEARCH = 150  # arcs that may be looked at to show that a cluster stays connected

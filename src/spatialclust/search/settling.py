@@ -12,10 +12,10 @@ import numpy as np
 from spatialclust.arrays import Ints, totals
 from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.paths import regrow
-from spatialclust.methods.moves import Goal, Schedule, anneal
-from spatialclust.methods.problem import Problem
-from spatialclust.methods.pyramid import TOP_CELLS
-from spatialclust.methods.search import Score, Search
+from spatialclust.search.moves import Goal, Schedule, anneal
+from spatialclust.search.problem import Problem
+from spatialclust.search.pyramid import TOP_CELLS
+from spatialclust.search.search import Score, Search
 from spatialclust.work import in_parallel, steps
 
 _ROUNDS = 50

@@ -8,7 +8,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.errors import InputError, counted
-from spatialclust.methods.moves import Goal
+from spatialclust.search.moves import Goal
 
 _ROUNDING = 1e-12  # ten loads of 0.1 make 1
 

@@ -7,11 +7,11 @@ import numpy as np
 from spatialclust.arrays import Ints
 from spatialclust.distance.landmarks import best_of_each
 from spatialclust.errors import InputError
-from spatialclust.methods.problem import Fit, Method, Problem
-from spatialclust.methods.repair import repair
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.repair import repair
 
 
-def solve(problem: Problem, method: Method, k: int) -> Fit:
+def solve(problem: Problem, method: Method, k: int) -> Partition:
     """k clusters within the bounds, numbered by their first nodes."""
     fit = method.fit(problem, k)
     if problem.bounds.bounded and (labels := repair(problem, fit.labels)) is not fit.labels:
@@ -23,7 +23,7 @@ def solve(problem: Problem, method: Method, k: int) -> Fit:
     )
 
 
-def representatives(problem: Problem, method: Method, fit: Fit) -> Ints:
+def representatives(problem: Problem, method: Method, fit: Partition) -> Ints:
     """The node that stands for each cluster."""
     chosen = method.representatives(problem, fit.labels) if fit.medoids is None else fit.medoids
     if np.isin(chosen, problem.excluded).any():
