@@ -16,7 +16,7 @@ import shapely
 
 import spatialclust as sc
 from benchmarks.harness import Row, command, field, seconds, table_of, timed
-from spatialclust.output.plots import figure_of
+from spatialclust.plot.plots import figure_of
 
 SIZES = 10_000, 100_000
 Steps = dict[str, Callable[[], object]]

@@ -15,7 +15,7 @@ from spatialclust.cli.cluster import PLOTS
 from spatialclust.distance.metrics import METRICS
 from spatialclust.distance.scaling import SCALES
 from spatialclust.methods.names import METHODS
-from spatialclust.output.plots import KINDS
+from spatialclust.plot.plots import KINDS
 
 DATA = Path(__file__).parents[2] / "data"
 

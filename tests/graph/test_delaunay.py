@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.distance import cdist
 
 import spatialclust as sc
-from spatialclust.graph.lengths import unit_vectors
+from spatialclust.geometry.lengths import unit_vectors
 
 
 def edges(points, **options):

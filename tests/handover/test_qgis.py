@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 
 import spatialclust as sc
-from spatialclust.output.write import write_graph
+from spatialclust.write.results import write_graph
 
 PYTHON = os.environ.get("SPATIALCLUST_QGIS_PYTHON") or shutil.which("python3", path=os.defpath)
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import spatialclust as sc
-from spatialclust.output.words import finding
+from spatialclust.regions.words import finding
 
 FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"

@@ -19,7 +19,7 @@ def assign(
     json: o.Json = False,
 ) -> None:
     """Give new points their region, and flag those outside all regions."""
-    from spatialclust.output.files import TABLE_SUFFIXES
+    from spatialclust.write.files import TABLE_SUFFIXES
 
     check_outputs([(output, TABLE_SUFFIXES)], overwrite)
 

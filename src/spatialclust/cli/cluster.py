@@ -40,7 +40,7 @@ class Files:
 
     def check(self) -> None:
         """Refuse bad names before the work."""
-        from spatialclust.output.files import REPORT_SUFFIXES, TABLE_SUFFIXES
+        from spatialclust.write.files import REPORT_SUFFIXES, TABLE_SUFFIXES
 
         files = [(self.output, TABLE_SUFFIXES), (self.report, REPORT_SUFFIXES)]
         check_outputs([*files, *products.targets(self.figures)], self.overwrite)
@@ -105,7 +105,7 @@ def _count(k: str) -> int | str:
 
 def show(result: "Clustering", tests: dict[str, Any]) -> None:
     """The finding, the clusters' table, the results of any tests, and the notes."""
-    from spatialclust.output.words import finding
+    from spatialclust.regions.words import finding
 
     say(f"{finding(result)}\n{_how(result)}\n")
     say_table(result.summary)

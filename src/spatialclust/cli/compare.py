@@ -36,8 +36,8 @@ def compare(
     json: o.Json = False,
 ) -> None:
     """Set methods and numbers of clusters side by side."""
-    from spatialclust.output.files import FIGURE_SUFFIXES, replacing
     from spatialclust.tasks import compare as task
+    from spatialclust.write.files import FIGURE_SUFFIXES, replacing
 
     check_outputs([(output, [".csv"]), (plot, FIGURE_SUFFIXES)], overwrite)
     ks, chosen, bounds = _counts(k), [tuning.method(name) for name in o.names(methods) or []], sizes.bounds()
@@ -51,8 +51,8 @@ def compare(
         say_table(table.drop(columns="silhouette_unconstrained").rename(columns=_SHORT), len(table))
     say_notes(table.attrs["notes"])
     if plot:
-        from spatialclust.output.figures import save_figure
-        from spatialclust.output.plots import draw_comparison
+        from spatialclust.plot.figures import save_figure
+        from spatialclust.plot.plots import draw_comparison
 
         save_figure(draw_comparison(table), plot, overwrite)
         say_wrote(plot)

@@ -67,7 +67,7 @@ def say_json(results: dict[str, Any]) -> None:
 
 def check_outputs(targets: Iterable[tuple[Path | None, Collection[str]]], overwrite: bool) -> None:
     """Refuse, before the work, each path that is given but cannot be written as one of its kinds of file."""
-    from spatialclust.output.files import check_target
+    from spatialclust.write.files import check_target
 
     paths = [check_target(path, overwrite, suffixes).resolve() for path, suffixes in targets if path]
     if twice := [path for path in paths if paths.count(path) > 1]:

@@ -22,7 +22,7 @@ def demo(
     """Cluster real US rain gauges, and write a map, a GeoPackage and a report."""
     from spatialclust.clustering.run import cluster
     from spatialclust.datasets import us_rainfall
-    from spatialclust.output.files import replacing
+    from spatialclust.write.files import replacing
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -17,14 +17,14 @@ def graph(
     """Build the graph alone, to choose filters by eye."""
     import numpy as np
 
-    from spatialclust.graph.lengths import edge_lengths
-    from spatialclust.output.files import FIGURE_SUFFIXES, TABLE_SUFFIXES
+    from spatialclust.geometry.lengths import edge_lengths
+    from spatialclust.write.files import FIGURE_SUFFIXES, TABLE_SUFFIXES
 
     check_outputs([(output, TABLE_SUFFIXES), (map_file, FIGURE_SUFFIXES)], overwrite)
     nodes = columns.read(source, variables=[])
     built = filters.graph(nodes)
     sizes = -np.sort(-np.unique(built.parts[built.located], return_counts=True)[1])
-    lengths = edge_lengths(nodes, built.edges)
+    lengths = edge_lengths(nodes.xy, nodes.crs, built.edges)
     quantiles = np.quantile(lengths, [0.5, 0.95, 1]) if len(lengths) else ()
     spread = dict(zip(("median", "95th percentile", "longest"), quantiles, strict=False))
     notes = [*nodes.notes, *built.notes]
@@ -40,13 +40,13 @@ def graph(
             say(f"Edge lengths in {unit}: {', '.join(f'{name} {number(value)}' for name, value in spread.items())}.")
     say_notes(notes)
     if map_file:
-        from spatialclust.output.figures import save_figure
-        from spatialclust.output.plots import draw_graph
+        from spatialclust.plot.figures import save_figure
+        from spatialclust.plot.plots import draw_graph
 
         save_figure(draw_graph(nodes, built), map_file, overwrite)
         say_wrote(map_file)
     if output:
-        from spatialclust.output.write import write_graph
+        from spatialclust.write.results import write_graph
 
         say_notes(write_graph(nodes, built, output, overwrite))
         say_wrote(output)

@@ -23,7 +23,7 @@ def homogeneity(
     json: o.Json = False,
 ) -> None:
     """Test regions by Hosking and Wallis's H1, and sites by their discordancy."""
-    from spatialclust.output.files import TABLE_SUFFIXES
+    from spatialclust.write.files import TABLE_SUFFIXES
 
     figures = products.wanted(None, plot, ("ratios", "regions"))
     check_outputs([(output, TABLE_SUFFIXES), *products.targets(figures)], overwrite)

@@ -52,9 +52,9 @@ def interpolate(
     json: o.Json = False,
 ) -> None:
     """Predict a value at points or on a grid, by region where that clearly helps."""
-    from spatialclust.output.files import TABLE_SUFFIXES
     from spatialclust.tasks.interpolate import run
     from spatialclust.tasks.interpolate.grid import RASTER_SUFFIXES
+    from spatialclust.write.files import TABLE_SUFFIXES
 
     figures = products.wanted(map_file, plot, ("uncertainty", "validation", "map"))
     check_outputs(

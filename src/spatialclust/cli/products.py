@@ -21,7 +21,7 @@ def wanted(map_file: Path | None, plots: list[str] | None, kinds: Collection[str
 
 def targets(figures: Figures) -> list[tuple[Path | None, Collection[str]]]:
     """As `check_outputs` takes them."""
-    from spatialclust.output.files import FIGURE_SUFFIXES
+    from spatialclust.write.files import FIGURE_SUFFIXES
 
     return [(path, FIGURE_SUFFIXES) for _, path in figures]
 
@@ -29,8 +29,8 @@ def targets(figures: Figures) -> list[tuple[Path | None, Collection[str]]]:
 def save(result: Any, figures: Figures, overwrite: bool) -> None:
     """Write each plot, and say so."""
     for kind, path in figures:
-        from spatialclust.output.figures import save_figure
-        from spatialclust.output.plots import new_figure
+        from spatialclust.plot.figures import save_figure
+        from spatialclust.plot.plots import new_figure
 
         figure = new_figure(kind)
         result.plot(kind, figure.add_subplot())

@@ -36,7 +36,7 @@ class Files:
 
     def check(self, has_series: bool) -> None:
         """Refuse bad names before the work."""
-        from spatialclust.output.files import REPORT_SUFFIXES, TABLE_SUFFIXES
+        from spatialclust.write.files import REPORT_SUFFIXES, TABLE_SUFFIXES
 
         if self.estimates and not has_series:
             raise InputError("--estimates needs the sites' series. Give --series.")
@@ -105,10 +105,10 @@ def _show(result: "Selection", kept: "pd.DataFrame", homogeneity: str) -> None:
 
 
 def _write_series(series: "pd.DataFrame", path: Path, overwrite: bool) -> None:
+    from spatialclust.contract.layers import Layer
     from spatialclust.nodes.times import label_times
-    from spatialclust.output.files import replacing
-    from spatialclust.output.formats import write_csv
-    from spatialclust.output.layers import Layer
+    from spatialclust.write.files import replacing
+    from spatialclust.write.formats import write_csv
 
     table = (
         series.astype("float32").set_axis(label_times(series.index)).reset_index(names="time", allow_duplicates=True)

@@ -17,12 +17,12 @@ from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_notes, run_settings
 from spatialclust.errors import InputError, counted, number
 from spatialclust.nodes.columns import find_columns
-from spatialclust.output.result import Result
-from spatialclust.output.words import finding
 from spatialclust.quality.significance import Significance, shuffle_test
 from spatialclust.quality.stability import outliers, resampled_agreement
 from spatialclust.quality.variables import Agreement, agreement, variable_table
 from spatialclust.search.solve import representatives, solve
+from spatialclust.regions.partition import Partition
+from spatialclust.regions.words import finding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ _TABLE: dict[str, Any] = {"index": False, "max_rows": 30, "float_format": number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Result):
+class Clustering(Partition):
     """Connected clusters, as `cluster` returns them.
 
     Attributes
@@ -105,14 +105,14 @@ class Clustering(Result):
         `kind` is "map"; one of the method's steps, "data", "graph", "edges" and "variables", or "method" for all five;
         or "stability", "dendrogram", "silhouette", "profiles", "pairs" or "ordination".
         """
-        from spatialclust.output.plots import draw
+        from spatialclust.plot.plots import draw
 
         needs_stability = kind == "stability" and "stability" not in self.columns
         return draw(self.with_columns(self.stability()) if needs_stability else self, kind, ax)
 
     def to_file(self, path: str | Path, overwrite: bool = False) -> tuple[str, ...]:
         """Write a .gpkg, .parquet, .geojson or .csv file, or an .html report. Returns notes on what changed."""
-        from spatialclust.output.write import write_result
+        from spatialclust.write.results import write_result
 
         return write_result(self, path, overwrite)
 
@@ -127,7 +127,7 @@ class Clustering(Result):
 
         `points` is Nodes, what `read_nodes` takes (with its options), or an n×2 array in the nodes' coordinates.
         """
-        from spatialclust.output.locate import locate
+        from spatialclust.regions.locate import locate
 
         return locate(self.regions, points, **options)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from spatialclust.calls import remembered
 from spatialclust.errors import InputError, check_choice, counted
 from spatialclust.graph.finish import ISLANDS, finish_graph
 from spatialclust.graph.model import Graph
@@ -14,6 +15,7 @@ from spatialclust.work import blocks, in_parallel
 RULES = ("queen", "rook")
 
 
+@remembered
 def contiguity_graph(polygons: Any, *, rule: str = "queen", islands: str = "separate") -> Graph:
     """Join polygons that touch or overlap. They need not share vertices.
 

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Bools, Ints
+from spatialclust.calls import remembered
 from spatialclust.errors import InputError, check_choice, counted
+from spatialclust.geometry.lengths import edge_lengths, split_length
 from spatialclust.graph.finish import ISLANDS, finish_graph
-from spatialclust.graph.lengths import edge_lengths, split_length
 from spatialclust.graph.model import Graph, tidy_edges
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
@@ -29,6 +30,7 @@ _REASONS = {
 }
 
 
+@remembered
 def delaunay_graph(
     points: Any,
     *,
@@ -110,9 +112,10 @@ def _map_filters(
     """The filters that judge an edge by where it lies, with their inputs read and checked; and the land."""
     filters: dict[str, Callable[[Ints], Bools]] = {}
     if max_edge is not None:
-        limit, has_unit = split_length(nodes, max_edge)
+        limit, has_unit = split_length(max_edge, nodes.crs)
+        limit *= 1 + 1e-9
         # A grid's own spacing is a natural limit, and must not fall to rounding.
-        filters["max_edge"] = lambda edges: edge_lengths(nodes, edges, geodesic=has_unit) > limit * (1 + 1e-9)
+        filters["max_edge"] = lambda edges: edge_lengths(nodes.xy, nodes.crs, edges, geodesic=has_unit) > limit
     if land is None and barriers is None:
         return filters, None
 

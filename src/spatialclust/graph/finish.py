@@ -8,7 +8,7 @@ import numpy as np
 
 from spatialclust.arrays import Ints
 from spatialclust.errors import check_choice, counted
-from spatialclust.graph.lengths import edge_lengths
+from spatialclust.geometry.lengths import edge_lengths
 from spatialclust.graph.model import Graph, tidy_edges
 from spatialclust.graph.parts import join
 from spatialclust.graph.places import Places
@@ -43,6 +43,6 @@ def _shortest_links(graph: Graph, places: Places) -> Ints:
     """The minimum spanning tree of the parts. Its links are always Delaunay edges."""
     candidates = places.row_edges(places.triangulate().edges, twins=True)
     candidates = candidates[graph.parts[candidates[:, 0]] != graph.parts[candidates[:, 1]]]
-    candidates = candidates[np.argsort(edge_lengths(places.nodes, candidates), kind="stable")]
+    candidates = candidates[np.argsort(edge_lengths(places.nodes.xy, places.nodes.crs, candidates), kind="stable")]
     _, joined = join(graph.n_nodes, graph.parts[candidates])
     return tidy_edges(candidates[joined])

@@ -12,7 +12,7 @@ from shapely.affinity import translate
 
 from spatialclust.arrays import Floats, Shapes
 from spatialclust.errors import InputError
-from spatialclust.graph.lengths import western_edge
+from spatialclust.geometry.lengths import western_edge
 from spatialclust.nodes.model import Nodes
 
 if TYPE_CHECKING:

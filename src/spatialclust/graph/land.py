@@ -16,8 +16,8 @@ from shapely.affinity import translate
 
 from spatialclust.arrays import Bools, Floats, Ints, Shapes
 from spatialclust.errors import InputError
+from spatialclust.geometry.lengths import chords, unit_vectors, western_edge
 from spatialclust.graph.ground import simple_parts
-from spatialclust.graph.lengths import chords, unit_vectors, western_edge
 from spatialclust.graph.parts import find_parts
 from spatialclust.nodes.model import Nodes
 from spatialclust.work import blocks, steps

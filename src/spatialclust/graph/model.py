@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.calls import Call
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.parts import find_parts
 
@@ -47,6 +48,8 @@ class Graph:
         The options that built it.
     notes : tuple of str
         What was dropped or added, one sentence each.
+    call : Call or None
+        The call that built this very graph.
 
     Examples
     --------
@@ -64,6 +67,7 @@ class Graph:
     land: Geometry | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    call: Call | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.edges.flags.writeable = False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.graph.lengths import degrees
+from spatialclust.geometry.lengths import degrees
 from spatialclust.graph.mesh import Mesh, plane_mesh
 from spatialclust.graph.order import first_rows, rank_places, sort_rows
 from spatialclust.graph.sphere import sphere_mesh, unwrapped
@@ -29,7 +29,7 @@ class Places:
     @classmethod
     def of(cls, nodes: Nodes) -> Places:
         """The distinct locations of nodes."""
-        xy = unwrapped(degrees(nodes)) if nodes.geographic else nodes.xy
+        xy = unwrapped(degrees(nodes.xy, nodes.crs)) if nodes.geographic else nodes.xy
         of_row = rank_places(xy)
         return cls(nodes, xy, of_row, first_rows(of_row))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.graph.lengths import unit_vectors
+from spatialclust.geometry.lengths import unit_vectors
 from spatialclust.graph.mesh import Mesh, triangulate
 
 _FLAT = 1e-7  # of the points' extent: nearer than this to a plane, they lie on one circle

@@ -16,6 +16,7 @@ from spatialclust.nodes.axes import Pair, axis_of, coordinate_pairs, likeliest
 from spatialclust.nodes.columns import find_column, loose
 from spatialclust.nodes.extremes import CODES, no_data
 from spatialclust.nodes.numbers import checked, parse_numbers
+from spatialclust.notes import Note
 from spatialclust.sources.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -218,7 +219,8 @@ def _check_range(found: Located, notes: list[str]) -> None:
             f"Row {np.nanargmax(np.fmax(x, y))} has a coordinate too large to be real. Check {_source(found)}."
         )
     if found.crs is None and np.nanmax(x) <= 180 and np.nanmax(y) <= 90 and _looks_like_degrees(found.xy):
-        notes.append(f"Took {_source(found)} as planar. If they are longitude and latitude, give crs=4326.")
+        note = f"Took {_source(found)} as planar. If they are longitude and latitude, give crs=4326."
+        notes.append(Note(note, topic="planar"))
     if found.crs is None or not found.crs.is_geographic:
         return
     quarter = round(np.pi / 2 / found.crs.axis_info[0].unit_conversion_factor, 6)

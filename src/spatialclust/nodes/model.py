@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.calls import Call
 from spatialclust.errors import counted, listed
 from spatialclust.nodes.columns import as_text, find_column
 from spatialclust.nodes.extremes import no_data
@@ -70,6 +71,8 @@ class Nodes:
         The columns of `table` that `xy` came from, if any.
     decimal_marks : str
         The decimal marks that the input was written with, which settle how to read "1,234".
+    call : Call or None
+        The call of `read_nodes` that made these very nodes.
     """
 
     table: pd.DataFrame
@@ -85,6 +88,7 @@ class Nodes:
     notes: tuple[str, ...] = field(default=())
     coordinate_columns: tuple[str, ...] = ()
     decimal_marks: str = ""
+    call: Call | None = field(default=None, init=False)
 
     def __repr__(self) -> str:
         names = [v.name if v.kind == "number" else f"{v.name} ({v.kind})" for v in self.variables]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats
+from spatialclust.calls import remembered
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.columns import as_list, find_column, find_id, matching
 from spatialclust.nodes.coordinates import locate, names_coordinates
@@ -21,6 +22,7 @@ from spatialclust.sources.sheet import HeaderTest
 Names = str | Iterable[str] | None
 
 
+@remembered
 def read_nodes(
     source: str | Path | pd.DataFrame,
     *,

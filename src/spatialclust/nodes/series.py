@@ -19,6 +19,7 @@ from spatialclust.nodes.numbers import checked, parse_numbers
 from spatialclust.nodes.tables import read_sheet
 from spatialclust.nodes.times import label_times, times_of_headings
 from spatialclust.nodes.variables import named_columns
+from spatialclust.notes import Note
 
 
 def with_series(nodes: Nodes, source: Any) -> Nodes:
@@ -33,7 +34,8 @@ def with_series(nodes: Nodes, source: Any) -> Nodes:
     labels = label_times(series.index)
     notes += _remarks(nodes, series.to_numpy(), labels)
     if is_seasonal(series.index):
-        notes.append("Turned the series into anomalies: less the calendar month's mean, over its standard deviation.")
+        note = "Turned the series into anomalies: less the calendar month's mean, over its standard deviation."
+        notes.append(Note(note, topic="distances"))
     values = np.ascontiguousarray(anomalies(series).to_numpy().T)
     return replace(nodes, values=values, variables=tuple(map(Variable, labels)), series=series, notes=tuple(notes))
 
@@ -129,11 +131,10 @@ def _read_block(
 
 def _remarks(nodes: Nodes, values: Floats, labels: list[str]) -> list[str]:
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    notes = []
+    notes: list[str] = []
     if gaps := int(np.count_nonzero(np.isnan(values))):
-        notes.append(
-            f"Left {counted(gaps, 'missing cell')} of the series ({gaps / values.size:.1%}) out of the distances."
-        )
+        note = f"Left {counted(gaps, 'missing cell')} of the series ({gaps / values.size:.1%}) out of the distances."
+        notes.append(Note(note, topic="distances"))
     for rows, state in ((np.isnan(low), "no series"), (low == high, "a constant series")):
         if rows.any():
             notes.append(

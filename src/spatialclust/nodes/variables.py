@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Floats
+from spatialclust.notes import Note
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.axes import coordinate_pairs
 from spatialclust.nodes.columns import as_list, as_text, find_columns, matching, names_code, own_columns
@@ -94,7 +95,7 @@ def _count_replaced(readings: list[Reading]) -> list[str]:
         *_tally("Took", "no-data code", f"({codes}) as missing", coded),
         *_tally("Took", "censored value", "below a limit as half the limit", below),
         *_tally("Took", "censored value", "above a limit as the limit", above),
-        *_tally("Left", "missing cell", "out of the distances", missing),
+        *(Note(note, topic="distances") for note in _tally("Left", "missing cell", "out of the distances", missing)),
     ]
 
 

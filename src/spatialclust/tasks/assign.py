@@ -10,11 +10,11 @@ import pandas as pd
 from spatialclust.arrays import Bools, Ints
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.model import Nodes
-from spatialclust.output.files import Target
-from spatialclust.output.geopackage import read_regions
-from spatialclust.output.locate import as_points, locate
-from spatialclust.output.result import Result
-from spatialclust.output.write import write_points
+from spatialclust.regions.locate import as_points, locate
+from spatialclust.regions.partition import Partition
+from spatialclust.write.files import Target
+from spatialclust.write.geopackage import read_regions
+from spatialclust.write.results import write_points
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +53,7 @@ class Assignment:
         return write_points(self.points, columns, path, overwrite)
 
 
-def assign(result: Result | Target, points: Any, **read_options: Any) -> Assignment:
+def assign(result: Partition | Target, points: Any, **read_options: Any) -> Assignment:
     """Give new points their region, and flag those that are outside all regions.
 
     Parameters
@@ -72,9 +72,9 @@ def assign(result: Result | Target, points: Any, **read_options: Any) -> Assignm
     >>> assign(sc.cluster(table, 2), [[1, 2], [8, 3], [99, 99]])
     3 points: 2 in a region, 1 outside all regions.
     """
-    if not isinstance(result, Result | str | os.PathLike):
+    if not isinstance(result, Partition | str | os.PathLike):
         raise InputError(f"Cannot assign to a {type(result).__name__}. Give a result of cluster(), or its GeoPackage.")
-    regions = result.regions if isinstance(result, Result) else read_regions(result)
+    regions = result.regions if isinstance(result, Partition) else read_regions(result)
     nodes = as_points(points, regions.crs, **read_options)
     labels = locate(regions, nodes)["cluster"].to_numpy()
     names = regions.reindex(columns=["cluster", "representative"]).drop_duplicates("cluster").set_index("cluster")

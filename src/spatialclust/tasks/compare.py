@@ -14,7 +14,7 @@ from spatialclust.clustering.job import Job
 from spatialclust.distance.landmarks import Landmarks, spread_evenly
 from spatialclust.distance.paths import all_paths
 from spatialclust.errors import InputError
-from spatialclust.graph.lengths import edge_lengths
+from spatialclust.geometry.lengths import edge_lengths
 from spatialclust.methods.names import as_method
 from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
 from spatialclust.search.bounds import Bounds
@@ -141,6 +141,6 @@ def _borders(job: Job, labelings: list[Ints]) -> dict[str, Any]:
     """A border runs from midpoint to midpoint of the edges that it cuts, so it is about half as long as they are."""
     adjacency = job.problem.adjacency
     edges = adjacency.edges[adjacency.crossing(common_pieces(labelings)[0])]
-    lengths = edge_lengths(job.nodes, job.order[edges]) / 2
+    lengths = edge_lengths(job.nodes.xy, job.nodes.crs, job.order[edges]) / 2
     cuts = [labels[edges[:, 0]] != labels[edges[:, 1]] for labels in labelings]
     return {"border_edges": [int(cut.sum()) for cut in cuts], "border_length": [lengths[cut].sum() for cut in cuts]}

@@ -1,11 +1,9 @@
 """Coordinates in which a straight line measures nearness, on the plane and on the globe alike."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from spatialclust.arrays import Floats
-from spatialclust.graph.lengths import RADIUS, degrees, unit_vectors
+from spatialclust.geometry.lengths import RADIUS, degrees, unit_vectors
 from spatialclust.nodes.model import Nodes
 
 
@@ -15,7 +13,7 @@ def positions(nodes: Nodes, xy: Floats | None = None) -> Floats:
     if not nodes.geographic:
         return xy
     # Rounding to a micrometre makes one place of longitudes ±180, and of each pole.
-    return np.asarray(np.round(RADIUS * unit_vectors(*degrees(replace(nodes, xy=xy)).T), 6))
+    return np.asarray(np.round(RADIUS * unit_vectors(*degrees(xy, nodes.crs).T), 6))
 
 
 def flattened(points: Floats, centre: Floats) -> Floats:

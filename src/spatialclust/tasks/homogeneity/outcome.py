@@ -11,7 +11,7 @@ import pandas as pd
 from spatialclust.arrays import Floats
 from spatialclust.errors import check_choice, counted, listed
 from spatialclust.nodes.model import Nodes
-from spatialclust.output.files import Target
+from spatialclust.write.files import Target
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -71,7 +71,7 @@ class Homogeneity:
 
     def to_file(self, path: Target, overwrite: bool = False) -> tuple[str, ...]:
         """Write the input's rows with their discordancy and their region's H1. Returns notes on what had to change."""
-        from spatialclust.output.write import write_points
+        from spatialclust.write.results import write_points
 
         regions = self.regions.set_index("region")[["H1", "verdict"]]
         table = self.sites.join(regions, on="region")
@@ -81,7 +81,7 @@ class Homogeneity:
 
     def plot(self, kind: str = "ratios", ax: Axes | None = None) -> Axes:
         """Draw the sites' L-moment "ratios" with the discordant ones marked, or the "regions" by H1."""
-        from spatialclust.output.figures import new_axes
+        from spatialclust.plot.figures import new_axes
         from spatialclust.tasks.homogeneity.plots import KINDS
 
         check_choice("plot", kind, KINDS)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spatialclust.output.colours import GREY, INK
-from spatialclust.output.figures import dots, plain, titled
+from spatialclust.plot.figures import dots, plain, titled
+from spatialclust.regions.colours import GREY, INK
 from spatialclust.tasks.homogeneity.outcome import VERDICTS, Homogeneity
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from spatialclust.nodes.columns import find_column, find_id, matching
 from spatialclust.nodes.coordinates import names_coordinates
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet
-from spatialclust.output.faces import grouped
-from spatialclust.output.result import Result
+from spatialclust.regions.faces import grouped
+from spatialclust.regions.partition import Partition
 from spatialclust.tasks.homogeneity.measures import critical_discordancy, discordancy, heterogeneity
 from spatialclust.tasks.homogeneity.outcome import VERDICTS, Homogeneity
 from spatialclust.tasks.homogeneity.records import ANNUAL, RATIOS, from_series, from_table
@@ -51,8 +51,8 @@ def homogeneity(
     ['heterogeneous']
     """
     seed = whole_number(seed, "seed", 0)
-    nodes = _read(data.nodes if isinstance(data, Result) else data, read_options)
-    notes = [] if isinstance(data, Result) else [note for note in nodes.notes if "anomalies" not in note]
+    nodes = _read(data.nodes if isinstance(data, Partition) else data, read_options)
+    notes = [] if isinstance(data, Partition) else [note for note in nodes.notes if "anomalies" not in note]
     if nodes.series is not None:
         check_choice("annual", annual or "max", ANNUAL)
         sites = from_series(nodes.series, annual or "max", notes)
@@ -86,7 +86,7 @@ def _read(data: Any, options: dict[str, Any]) -> Nodes:
 
 
 def _regions(data: Any, nodes: Nodes, by: str | None, notes: list[str]) -> Any:
-    if by is None and isinstance(data, Result):
+    if by is None and isinstance(data, Partition):
         return pd.arrays.IntegerArray(data.labels.astype(np.int64), data.labels < 0)
     if by is None:
         by = next((name for name in ("cluster", "region") if matching(list(nodes.table.columns), name)), None)

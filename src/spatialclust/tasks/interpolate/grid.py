@@ -11,7 +11,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
-from spatialclust.graph.lengths import RADIUS, degrees_per_unit, parse_length
+from spatialclust.geometry.lengths import RADIUS, degrees_per_unit, parse_length
 from spatialclust.nodes.model import Nodes
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Grid:
     @classmethod
     def over(cls, nodes: Nodes, cell: float | str) -> Grid:
         """Cells of this size that cover the nodes. In longitude and latitude, they are square at the middle one."""
-        size, (x, y) = parse_length(nodes, cell), nodes.xy[nodes.located].T
+        size, (x, y) = parse_length(cell, nodes.crs), nodes.xy[nodes.located].T
         width, height, turn, pole = size, size, np.inf, np.inf
         if nodes.crs is not None and nodes.geographic:
             unit = degrees_per_unit(nodes.crs)

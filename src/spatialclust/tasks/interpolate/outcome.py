@@ -10,11 +10,11 @@ import pandas as pd
 from spatialclust.arrays import Floats
 from spatialclust.errors import check_choice, counted
 from spatialclust.nodes.model import Nodes
-from spatialclust.output.files import TABLE_SUFFIXES, Target, check_target, replacing
-from spatialclust.output.locate import as_points
+from spatialclust.regions.locate import as_points
 from spatialclust.tasks.interpolate.grid import RASTER_SUFFIXES, Grid
 from spatialclust.tasks.interpolate.samples import Samples
 from spatialclust.tasks.interpolate.validation import Validation
+from spatialclust.write.files import TABLE_SUFFIXES, Target, check_target, replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,14 +91,14 @@ class Interpolation:
             with replacing(path, overwrite) as draft:
                 targets.write(draft, layers)
             return ()
-        from spatialclust.output.write import write_points
+        from spatialclust.write.results import write_points
 
         points = as_points(targets.centres(), targets.crs) if isinstance(targets, Grid) else targets
         return write_points(points, {name: layer.ravel() for name, layer in layers.items()}, path, overwrite)
 
     def plot(self, kind: str = "map", ax: Axes | None = None) -> Axes:
         """Draw the prediction ("map"), its "uncertainty", or held-out against observed values ("validation")."""
-        from spatialclust.output.figures import new_axes
+        from spatialclust.plot.figures import new_axes
         from spatialclust.tasks.interpolate.plots import KINDS
 
         check_choice("plot", kind, KINDS)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spatialclust.arrays import Floats
-from spatialclust.output.basemap import base_map
-from spatialclust.output.colours import GREY, INK
-from spatialclust.output.figures import dots, plain, sample, titled
-from spatialclust.output.locate import moved
+from spatialclust.plot.basemap import base_map
+from spatialclust.plot.figures import dots, plain, sample, titled
+from spatialclust.regions.colours import GREY, INK
+from spatialclust.regions.locate import moved
 from spatialclust.tasks.interpolate.grid import Grid
 
 if TYPE_CHECKING:

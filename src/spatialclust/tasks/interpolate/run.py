@@ -14,7 +14,7 @@ from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, check_choice, counted
 from spatialclust.nodes.columns import find_column, matching
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.output.locate import as_points, moved
+from spatialclust.regions.locate import as_points, moved
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.interpolate.grid import Grid
 from spatialclust.tasks.interpolate.inverse_distance import inverse_distance

@@ -12,7 +12,7 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError
 from spatialclust.nodes.columns import as_text, find_column, matching
 from spatialclust.nodes.model import Nodes
-from spatialclust.output.locate import as_points, covering, moved
+from spatialclust.regions.locate import as_points, covering, moved
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,11 +14,11 @@ from spatialclust.arrays import Ints
 from spatialclust.clustering.outcome import Clustering
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, counted
-from spatialclust.output.files import REPORT_SUFFIXES, TABLE_SUFFIXES, check_target
-from spatialclust.output.summary import node_names
+from spatialclust.regions.summary import node_names
 from spatialclust.tasks.homogeneity import Homogeneity, homogeneity
 from spatialclust.tasks.sites.trial import NETWORKS, Trial
 from spatialclust.work import steps
+from spatialclust.write.files import REPORT_SUFFIXES, TABLE_SUFFIXES, check_target
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,7 +75,7 @@ class Selection(Clustering):
 
         A kept site has a `substitute`. With series, a dropped site has the held-out `skill` of its estimate.
         """
-        from spatialclust.output.layers import cluster_columns
+        from spatialclust.contract.layers import cluster_columns
 
         return pd.DataFrame({"site": node_names(self.nodes, np.arange(len(self.nodes))), **cluster_columns(self)})
 
@@ -131,7 +131,7 @@ class Selection(Clustering):
 
     def plot(self, kind: str = "map", ax: Axes | None = None) -> Axes:
         """Draw the "skill" against k, how well each site is "served", or any plot of a `Clustering`."""
-        from spatialclust.output.figures import new_axes
+        from spatialclust.plot.figures import new_axes
         from spatialclust.tasks.sites import plots
 
         if kind not in ("skill", "served"):
@@ -148,7 +148,7 @@ class Selection(Clustering):
 
         A GeoPackage also gets the tables `kept`, `skill` and `homogeneity`.
         """
-        from spatialclust.output.write import write_result
+        from spatialclust.write.results import write_result
 
         check_target(path, overwrite, TABLE_SUFFIXES + REPORT_SUFFIXES)
         columns, tables, notes = dict(self.columns), {"kept": self.kept, "skill": self.comparison}, self.notes

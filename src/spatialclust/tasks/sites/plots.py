@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from spatialclust.output import legend
-from spatialclust.output.basemap import base_map
-from spatialclust.output.colours import GREY, INK
-from spatialclust.output.figures import dots, titled
-from spatialclust.output.result import Result
+from spatialclust.plot import legend
+from spatialclust.plot.basemap import base_map
+from spatialclust.plot.figures import dots, titled
+from spatialclust.regions.colours import GREY, INK
+from spatialclust.regions.partition import Partition
 from spatialclust.tasks.sites.trial import NETWORKS
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def skill_plot(curve: pd.DataFrame, k: int, measure: str, ax: Axes) -> None:
     titled(ax, "How well the kept sites stand for the dropped ones", "Sites kept", score)
 
 
-def served_map(result: Result, measure: str, ax: Axes) -> None:
+def served_map(result: Partition, measure: str, ax: Axes) -> None:
     """Each dropped site, tied to its representative and shaded by their likeness. The worst served are darkest."""
     base = base_map(result.nodes, ax, land=result.graph.land)
     rows = np.setdiff1d(legend.clustered_rows(result), result.representatives)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Bools, Ints
-from spatialclust.output.result import Result
+from spatialclust.regions.partition import Partition
 
 _CANDIDATES = 12
 
 
-def substitutes(result: Result, allowed: Bools) -> Ints:
+def substitutes(result: Partition, allowed: Bools) -> Ints:
     """For each cluster, the other allowed member that would serve it best, or -1 if it has none.
 
     Only the few members most like the representative are tried, which keeps the cost linear.

@@ -1,0 +1,235 @@
+"""Calls as they were made: the Python that repeats one, and a hash of each of its inputs."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import os
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property, lru_cache, wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+import pandas as pd
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+typed_words: ContextVar[tuple[str, ...]] = ContextVar("typed_words", default=())
+"""The shell command that is running, if there is one."""
+
+_MOST_ITEMS = 1_000  # a longer list is data, and is not spelled out
+_SIDECARS = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg"),
+    ".tab": (".dat", ".map", ".id"),
+    ".mif": (".mid",),
+    ".gml": (".xsd", ".gfs"),
+    ".gpkg": (".gpkg-wal",),
+    ".tif": (".tfw", ".tif.aux.xml"),
+    ".asc": (".prj",),
+    ".bil": (".hdr", ".prj"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A path as it was given, and the SHA-256 of each file behind it at the time of the call."""
+
+    given: str
+    hashes: Mapping[Path, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """An argument that no Python literal can repeat, such as a table."""
+
+    value: Any
+
+    @cached_property
+    def sha256(self) -> str:
+        """The hash of its content."""
+        return hashlib.sha256(_content(self.value)).hexdigest()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Call:
+    """A call of a public function or method. `str(call)` is the Python that repeats it, and leaves it in `result`.
+
+    In that code, a table or an array stands as the name of its parameter. `data` holds them by those names.
+
+    Examples
+    --------
+    >>> def cluster(data, k, *, seed=0):
+    ...     return Call.of(cluster, locals())
+    >>> print(cluster(np.ones(3), "auto", seed=1))
+    import spatialclust as sc
+    <BLANKLINE>
+    result = sc.cluster(data, 'auto', seed=1)
+    """
+
+    function: str
+    arguments: Mapping[str, Any]
+    n_positional: int = 0
+    words: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], values: Mapping[str, Any]) -> Call:
+        """The call that gave a function these values. Pass `locals()` from the function's first line."""
+        arguments: dict[str, Any] = {}
+        n_positional = 0
+        for position, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
+            value = values.get(name, parameter.default)
+            if _is_default(value, parameter.default):
+                continue
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and position == n_positional:
+                n_positional += 1
+            arguments[name] = _recorded(value)
+        return cls(function.__name__, arguments, n_positional, typed_words.get())
+
+    def __repr__(self) -> str:
+        return self.code()
+
+    def code(self, spell_path: Callable[[str], str] = str) -> str:
+        """The Python that repeats the call, with each path as `spell_path` gives it."""
+        return "\n".join(["import spatialclust as sc", "", *_Script(self, spell_path).lines])
+
+    @property
+    def files(self) -> dict[Path, str]:
+        """Every file that was read, with its SHA-256."""
+        return _Script(self, str).files
+
+    @property
+    def data(self) -> dict[str, Data]:
+        """Every input that was in memory, by the name that it has in the code."""
+        return _Script(self, str).data
+
+
+def remembered(function: Callable[P, R]) -> Callable[P, R]:
+    """Keep each call in the `call` field of what it returns, so that a result made from that can repeat it.
+
+    Declare the field with `init=False`: a changed copy then has no call, and counts as data.
+    """
+
+    @wraps(function)
+    def remembering(*args: P.args, **kwargs: P.kwargs) -> R:
+        made = function(*args, **kwargs)
+        given = inspect.signature(function).bind(*args, **kwargs).arguments
+        object.__setattr__(made, "call", Call.of(function, given))
+        return made
+
+    return remembering
+
+
+class _Script:
+    """A call as lines of Python, with a line before it for each call that made one of its arguments."""
+
+    def __init__(self, call: Call, spell_path: Callable[[str], str]) -> None:
+        self.lines: list[str] = []
+        self.files: dict[Path, str] = {}
+        self.data: dict[str, Data] = {}
+        self._names: dict[Call | Data, str] = {}
+        self._spell_path = spell_path
+        self._spell(call, "result")
+
+    def _spell(self, value: Any, parameter: str) -> str:
+        if isinstance(value, Call | Data):
+            return self._names.get(value) or self._define(value, parameter)
+        if isinstance(value, File):
+            self.files.update(value.hashes)
+            return repr(self._spell_path(value.given))
+        if isinstance(value, list):
+            return "[" + ", ".join(self._spell(item, parameter) for item in value) + "]"
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{key!r}: {self._spell(item, parameter)}" for key, item in value.items()) + "}"
+        if isinstance(value, float) and not np.isfinite(value):
+            return f"float('{value}')"
+        return repr(value)
+
+    def _define(self, value: Call | Data, parameter: str) -> str:
+        stem = {"self": "earlier", "source": "data"}.get(parameter, parameter)
+        if isinstance(value, Call) and value.function == "read_nodes":
+            stem = "nodes"
+        name, number = stem, 1
+        while name in self._names.values():
+            number += 1
+            name = f"{stem}_{number}"
+        self._names[value] = name
+        if isinstance(value, Data):
+            self.data[name] = value
+            return name
+        spelled = {parameter: self._spell(argument, parameter) for parameter, argument in value.arguments.items()}
+        words = [text if i < value.n_positional else f"{key}={text}" for i, (key, text) in enumerate(spelled.items())]
+        owner = words.pop(0) if "self" in spelled else "sc"
+        self.lines.append(f"{name} = {owner}.{value.function}({', '.join(words)})")
+        return name
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (type(value) is type(default) and isinstance(value, str | int) and value == default)
+
+
+def _recorded(value: Any) -> Any:
+    """An argument in a form that later changes to it cannot reach."""
+    import spatialclust
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str | os.PathLike):
+        hashes = {path: _file_hash(path, path.stat().st_ctime_ns) for path in _files_behind(os.fspath(value))}
+        return File(os.fspath(value), hashes) if hashes else str(value)
+    if value is None or isinstance(value, int | float | range):
+        return value
+    if isinstance(value, list | tuple | set) and len(value) <= _MOST_ITEMS:
+        return [_recorded(item) for item in value]
+    if isinstance(value, dict):
+        return {_recorded(key) if isinstance(key, np.generic) else key: _recorded(item) for key, item in value.items()}
+    if hasattr(value, "to_authority"):  # a CRS
+        return value.to_string()
+    if isinstance(call := getattr(value, "call", None), Call):
+        return call
+    if is_dataclass(value) and not hasattr(value, "call") and type(value).__name__ in spatialclust.__all__:
+        return Call.of(type(value), {field.name: getattr(value, field.name) for field in fields(value)})  # options
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return Data(value.copy(deep=False))  # pandas copies on write, so this costs nothing
+    data = Data(value)
+    if isinstance(value, np.ndarray):
+        _ = data.sha256  # now, since an array can change in place
+    return data
+
+
+def _files_behind(text: str) -> list[Path]:
+    """A file with its sidecars, or the files of a folder such as a .gdb. Nothing, if the text names neither."""
+    for name in (text, text.partition("|")[0]):  # QGIS writes a layer as file|layername=...
+        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - pathlib's raises for a column such as "~a"
+        if os.path.isdir(path) and path.suffix:  # noqa: PTH112 - and for text too long to be a name
+            return sorted(file for file in path.rglob("*") if file.is_file())
+        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113
+            endings = _SIDECARS.get(path.suffix.lower(), ())
+            beside = [path.with_suffix(end.upper() if path.suffix.isupper() else end) for end in endings]
+            return [path, *(file for file in beside if file.is_file())]
+    return []
+
+
+@lru_cache(maxsize=64)
+def _file_hash(path: Path, changed: int) -> str:
+    """As `sha256sum` gives it. The time of the last change keeps the cache from answering for an older file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _content(value: Any) -> Any:
+    """Bytes that differ whenever the values do."""
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return np.ascontiguousarray(np.ma.filled(value)).reshape(-1).view(np.uint8)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        table = pd.DataFrame(value.to_wkb() if hasattr(value, "to_wkb") else value)
+        hashable = table.apply(lambda cells: cells.map(repr) if cells.dtype == object else cells)
+        rows = pd.util.hash_pandas_object(hashable)
+        return repr(list(table.columns)).encode() + rows.to_numpy().tobytes()
+    if is_dataclass(value):
+        return b"".join(hashlib.sha256(_content(getattr(value, field.name))).digest() for field in fields(value))
+    return b"" if isinstance(value, Iterator) else pickle.dumps(value)

@@ -1,0 +1,1 @@
+"""What every result holds: a finding, tables, layers, plots and a run."""

@@ -1,0 +1,1 @@
+"""The globe, lengths and projections, of coordinates in a CRS."""

@@ -1,0 +1,38 @@
+"""Notes: what a run guessed, dropped, replaced or approximated."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+Kind = Literal["note", "warning"]
+
+
+class Note(str):
+    """A sentence for the user, which programs tell apart by its attributes and never by its words.
+
+    Attributes
+    ----------
+    kind : {"note", "warning"}
+        A warning casts doubt on the result, and is shown beside the finding.
+    topic : str
+        What it is about, where a later step may make it untrue: "planar" if coordinates were taken to have no CRS,
+        or "distances" if it holds only when nodes are compared with each other.
+
+    Examples
+    --------
+    >>> Note("The variables do not vary.", "warning").kind
+    'warning'
+    """
+
+    kind: Kind
+    topic: str
+
+    def __new__(cls, text: str, kind: Kind = "note", *, topic: str = "") -> Self:
+        note = super().__new__(cls, text)
+        note.kind, note.topic = kind, topic
+        return note
+
+
+def as_notes(sentences: Iterable[str], *, without: str | None = None) -> tuple[Note, ...]:
+    """Each sentence once, as a Note, leaving out those on one topic."""
+    notes = (each if isinstance(each, Note) else Note(each) for each in dict.fromkeys(sentences))
+    return tuple(note for note in notes if note.topic != without)

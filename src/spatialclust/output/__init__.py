@@ -1,1 +1,0 @@
-"""Regions, files, plots and the report."""

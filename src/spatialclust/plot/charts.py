@@ -1,0 +1,139 @@
+"""Charts that judge clusters: silhouettes, profiles, and the comparison of methods and k."""
+
+from __future__ import annotations
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.arrays import Floats
+from spatialclust.errors import InputError
+from spatialclust.plot import legend
+from spatialclust.plot.figures import plain, titled
+from spatialclust.plot.views import standardised, telling_columns
+from spatialclust.regions.colours import GREY, INK, PALETTE
+from spatialclust.regions.partition import Partition
+from spatialclust.regions.summary import cluster_means
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_PROFILED = 30
+_MOST_STEPS = 120
+_MEASURES = {
+    "explained": "Explained variance: look for an elbow",
+    "silhouette": "Mean silhouette, on direct distances",
+    "silhouette_path": "Mean silhouette, on path distances",
+    "pseudo_f": "Pseudo-F",
+}
+
+
+def silhouette_plot(result: Partition, ax: Axes) -> None:
+    """Each node's silhouette, by cluster. Below zero, it is more like another cluster than its own."""
+    from matplotlib.collections import PolyCollection
+
+    from spatialclust.quality.fit import silhouettes
+
+    if result.k < 2:
+        raise InputError("A silhouette compares a node's cluster with the next best, so it needs k of 2 or more.")
+    widths = silhouettes(result.space, result.labels)
+    rows = np.flatnonzero(~np.isnan(widths))
+    rows = rows[np.lexsort([-widths[rows], result.labels[rows]])]
+    clusters, starts, sizes = np.unique(result.labels[rows], return_index=True, return_counts=True)
+    tops = starts + np.arange(len(starts)) * 0.1 * len(rows) / result.k
+    bands = [
+        _band(widths[rows[start : start + size]], top) for start, size, top in zip(starts, sizes, tops, strict=True)
+    ]
+    ax.add_collection(PolyCollection(bands, facecolors=result.colours[clusters], linewidths=0))
+    named = result.k <= legend.MOST_NAMED
+    ax.set_yticks((tops + sizes / 2) if named else [], [str(cluster) for cluster in clusters] if named else [])
+    ax.set(xlim=(widths[rows].min(initial=0) - 0.05, 1), ylim=(1.11 * max(len(rows), 1), -0.01 * len(rows)))
+    mean = widths[rows].sum() / max(len(rows), 1)
+    ax.axvline(0, color=GREY, linewidth=0.6)
+    line = ax.axvline(mean, color=INK, linewidth=1, linestyle="--", label=f"Mean {mean:.2f}")
+    legend.cluster_legend(ax, result, [line])
+    title = "Silhouettes" + legend.shown(rows, int((result.labels >= 0).sum()))
+    titled(ax, title, "Silhouette (below 0: more like another cluster)", "Cluster")
+
+
+def _band(widths: Floats, top: float) -> Floats:
+    """The outline of a stack of bars."""
+    edges = top + np.arange(len(widths) + 1).repeat(2)
+    return np.column_stack([np.concatenate([[0], widths.repeat(2), [0]]), edges])
+
+
+def profiles_plot(result: Partition, ax: Axes) -> None:
+    """Each cluster's mean of each variable, in standard deviations; or its mean series."""
+    from matplotlib.collections import LineCollection
+
+    steps, means = (_variable_profiles if result.nodes.series is None else _series_profiles)(result, ax)
+    few = result.k <= legend.MOST_NAMED
+    lines = np.stack(np.broadcast_arrays(steps, means), axis=-1)
+    look = {"linewidths": 1.5 if few else 0.5, "alpha": 1 if few else 0.6, "rasterized": result.k > 500}
+    ax.add_collection(LineCollection(list(lines), colors=result.colours, **look))
+    if len(steps) <= _MOST_PROFILED and (few or len(steps) == 1):
+        ax.scatter(lines[..., 0], lines[..., 1], c=result.colours.repeat(len(steps)), s=22, zorder=3)
+    ax.axhline(0, color=GREY, linewidth=0.6, zorder=0)
+    ax.autoscale_view()
+    legend.cluster_legend(ax, result)
+
+
+def _variable_profiles(result: Partition, ax: Axes) -> tuple[Floats, Floats]:
+    """A category is shown by how often each of its commonest levels occurs."""
+    nodes = result.nodes
+    shown: dict[tuple[str, int], Floats] = {}
+    columns = telling_columns(result, _MOST_PROFILED)
+    for variable, values in ((nodes.variables[column], nodes.values[:, column]) for column in columns):
+        if variable.kind != "category":
+            shown[plain(variable.name, 26), len(shown)] = values
+            continue
+        for level in pd.Series(values).value_counts().index[:4]:
+            name = f"{plain(variable.name, 14)}: {plain(variable.levels[int(level)], 14)}"
+            shown[name, len(shown)] = np.where(np.isnan(values), np.nan, values == level)
+    names = [name for name, _ in shown]
+    slanted: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len("".join(names)) > 45 else {}
+    )
+    ax.set_xticks(range(len(names)), names, **slanted)
+    ax.set_xlim(-0.4, len(names) - 0.6)
+    some = f": the {len(columns)} most telling variables" if len(columns) < len(nodes.variables) else ""
+    titled(ax, "Cluster profiles" + some, y="Standard deviations from the overall mean")
+    scores = standardised(np.column_stack(list(shown.values())))
+    return np.arange(len(names), dtype=np.float64), cluster_means(scores, result.labels, result.k)
+
+
+def _series_profiles(result: Partition, ax: Axes) -> tuple[Floats, Floats]:
+    """Long series are averaged over blocks of steps, or the lines would hide each other."""
+    assert result.nodes.series is not None
+    times = result.nodes.series.index
+    means = cluster_means(standardised(result.nodes.values.T).T, result.labels, result.k)
+    size = -(-means.shape[1] // _MOST_STEPS)
+    size = 12 if 1 < size < 12 else size
+    block = np.arange(means.shape[1]) // size
+    ticks = np.unique(np.linspace(0, len(times) - 1, 6).astype(int))
+    ax.set_xticks(ticks, [plain(str(time).removesuffix(" 00:00:00"), 16) for time in times[ticks]])
+    averaged = f", averaged over {size} steps" if size > 1 else ""
+    titled(ax, "Each cluster's mean series" + averaged, y="Standard deviations from each node's mean")
+    return np.arange(block[-1] + 1) * size + (size - 1) / 2, cluster_means(means.T, block, block[-1] + 1).T
+
+
+def comparison_plot(table: pd.DataFrame, figure: Figure) -> None:
+    """A panel for each measure, with a line for each method over k. Unconstrained clustering is dashed."""
+    from matplotlib.ticker import MaxNLocator
+
+    measures = [name for name in _MEASURES if name in table and table[name].notna().any()]
+    panels = [figure.add_subplot(-(-len(measures) // 2), min(len(measures), 2), i + 1) for i in range(len(measures))]
+    looks = dict(zip(table["method"].unique(), zip(cycle(PALETTE), cycle("osD^v<>")), strict=False))
+    for ax, measure in zip(panels, measures, strict=True):
+        for method, rows in table.sort_values("k", kind="stable").groupby("method", sort=False):
+            colour, shape = looks[method]
+            ax.plot(rows["k"], rows[measure], color=colour, marker=shape, markersize=3.5, label=plain(method))
+        if (free := f"{measure}_unconstrained") in table:
+            ax.plot(rows["k"], rows[free], color=GREY, linestyle="--", label="Ward, not connected")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.grid(color="#eeeeee")
+        titled(ax, _MEASURES[measure], "Clusters (k)")
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=4, frameon=False, fontsize=9)

@@ -1,0 +1,1 @@
+"""Nodes and labels to polygons, and points back to regions."""

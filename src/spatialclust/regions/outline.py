@@ -1,0 +1,66 @@
+"""The area that regions share out: the nodes' outline, or the land about them."""
+
+import numpy as np
+import shapely
+
+from spatialclust.arrays import Ints, Shapes
+from spatialclust.geometry.globe import polygons_of
+from spatialclust.graph.model import Graph
+from spatialclust.graph.parts import find_parts
+from spatialclust.regions.faces import holders
+from spatialclust.regions.surface import Surface
+
+_SPACING = 0.75  # of the median outer edge: outer edges are longer than the rest
+_SHORE = 4  # spacings; land that ends within this of the nodes is covered to its coast
+
+
+def covered_area(surface: Surface, graph: Graph, land: shapely.Geometry | None) -> shapely.Geometry:
+    """The nodes' outline, one spacing wider. With land (on the sheet), what is dry of that, out to any near coast."""
+    rim, lone = _rim(surface, graph)
+    spaced = rim if len(rim) else surface.mesh.edges
+    reach = _SPACING * float(np.median(surface.lengths(spaced))) if len(spaced) else surface.usual_reach
+    if len(lone) and not len(rim):
+        reach /= 2  # so that nodes which the filters parted stay apart
+    outline = surface.widened(rim, lone, reach)
+    if land is None:
+        return outline
+    wide = surface.widened(rim, lone, max(_SHORE * reach, surface.extent / 10))
+    islands = polygons_of(np.array([surface.clip(land).intersection(wide)]))[0]
+    home = holders(islands, surface.xy)
+    moorings, shores = _moorings(islands, shapely.points(surface.xy[home < 0]), reach * surface.unit)
+    settled = np.isin(np.arange(len(islands)), [*np.unique(home), *shores])
+    # What the wide outline cut off goes on beyond it, so it is neither a headland nor an islet.
+    inner = wide.buffer(-reach * surface.unit / 100)
+    shapely.prepare(inner)
+    ground = shapely.union_all(islands[settled])
+    extras = np.concatenate([polygons_of(np.array([ground.difference(outline)]))[0], islands[~settled]])
+    near = outline.buffer(reach * surface.unit)
+    shapely.prepare(near)
+    beyond = extras[~(shapely.covers(inner, extras) & shapely.intersects(near, extras))]
+    dry = shapely.union_all(islands).difference(_grown(beyond, reach * surface.unit))
+    return surface.clip(shapely.union_all([*polygons_of(np.array([dry]))[0], *moorings]))
+
+
+def _grown(shapes: Shapes, reach: float) -> shapely.Geometry:
+    """A hair wider, so that taking them away leaves no thread along their edges."""
+    return shapely.union_all(shapely.buffer(shapes, reach * 1e-6, join_style="mitre"))
+
+
+def _rim(surface: Surface, graph: Graph) -> tuple[Ints, Ints]:
+    """The edges that face the outside once slivers and over-long edges are gone, and the places left out there."""
+    edges, n_triangles = surface.mesh.edges, len(surface.mesh.corners)
+    gone = surface.mesh.slivers()
+    if "max_edge" in graph.dropped:
+        gone[surface.find(graph.dropped["max_edge"])] = True
+    parts = find_parts(n_triangles + 1, surface.beside[gone] % (n_triangles + 1))  # the last stands for the outside
+    outside = parts == parts[-1]
+    facing = outside[surface.beside[:, 0]] | outside[surface.beside[:, 1]]
+    rim = edges[facing & ~gone]
+    return rim, np.setdiff1d(edges[facing & gone], rim) if len(edges) else np.zeros(1, dtype=np.int64)
+
+
+def _moorings(islands: Shapes, afloat: Shapes, reach: float) -> tuple[Shapes, Ints]:
+    """A little ground for each node that the coastline puts at sea, joined to the shore if that is near."""
+    node, shore = shapely.STRtree(islands).query_nearest(afloat, max_distance=reach, all_matches=False)
+    afloat[node] = shapely.shortest_line(afloat[node], islands[shore])
+    return shapely.buffer(afloat, reach / 25, quad_segs=2), shore

@@ -1,0 +1,53 @@
+"""A row for each cluster, in the variables' original units."""
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.arrays import Floats, Ints
+from spatialclust.names import free_names
+from spatialclust.nodes.model import Nodes
+
+OWN_COLUMNS = ("cluster", "size", "representative")
+
+
+def cluster_summary(nodes: Nodes, labels: Ints, representatives: Ints) -> pd.DataFrame:
+    """Size, representative, and each variable's mean or commonest category. A flag's mean is its share."""
+    k = len(representatives)
+    own = np.arange(k), np.bincount(labels + 1, minlength=k + 1)[1:], node_names(nodes, representatives)
+    found = _of_variables(nodes, labels, k) if nodes.series is None else _of_series(nodes, labels, k)
+    found.columns = pd.Index(free_names(list(found), [*OWN_COLUMNS, "geometry"], "mean"))
+    return pd.concat([pd.DataFrame(dict(zip(OWN_COLUMNS, own, strict=True))), found], axis=1)
+
+
+def node_names(nodes: Nodes, rows: Ints) -> pd.Series:
+    """The ids of some rows, or their positions if there are no ids."""
+    return nodes.table[nodes.id_column].iloc[rows].reset_index(drop=True) if nodes.id_column else pd.Series(rows)
+
+
+def cluster_means(values: Floats, labels: Ints, k: int) -> Floats:
+    """Each column's mean in each cluster, over the cells present."""
+    return np.asarray(pd.DataFrame(values, copy=False).groupby(labels).mean().reindex(range(k)))
+
+
+def _of_variables(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:
+    table = pd.DataFrame(cluster_means(nodes.values, labels, k))
+    for column, variable in enumerate(nodes.variables):
+        if variable.kind == "category":
+            counts = pd.Series(nodes.values[:, column]).groupby([labels, nodes.values[:, column]]).size()
+            commonest = counts.sort_values(ascending=False, kind="stable").index.to_frame().groupby(level=0).first()
+            table[column] = commonest[1].map(dict(enumerate(variable.levels))).reindex(range(k)).astype("str")
+    return table.set_axis([variable.name for variable in nodes.variables], axis=1)
+
+
+def _of_series(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:
+    """The members' mean level and spread as measured, and how well they follow the cluster's mean series."""
+    assert nodes.series is not None
+    measured = nodes.series.set_axis(range(len(nodes)), axis=1)
+    centres = pd.DataFrame(cluster_means(nodes.values, labels, k)[labels].T)
+    own = pd.DataFrame(nodes.values.T)
+    centres = centres.where(own.notna())
+    correlation = (
+        ((own - own.mean()) * (centres - centres.mean())).sum() / (own.count() - 1) / own.std() / centres.std()
+    )
+    members = np.column_stack([measured.mean(), measured.std(), correlation.where(np.isfinite(correlation))])
+    return pd.DataFrame(cluster_means(members, labels, k), columns=["mean", "sd", "correlation"])

@@ -1,0 +1,1 @@
+"""Any result into files."""
