@@ -20,9 +20,9 @@ from spatialclust.nodes.columns import find_columns
 from spatialclust.quality.significance import Significance, shuffle_test
 from spatialclust.quality.stability import outliers, resampled_agreement
 from spatialclust.quality.variables import Agreement, agreement, variable_table
-from spatialclust.search.solve import representatives, solve
 from spatialclust.regions.partition import Partition
 from spatialclust.regions.words import finding
+from spatialclust.search.solve import representatives, solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

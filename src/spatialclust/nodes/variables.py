@@ -11,13 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Floats
-from spatialclust.notes import Note
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.axes import coordinate_pairs
 from spatialclust.nodes.columns import as_list, as_text, find_columns, matching, names_code, own_columns
 from spatialclust.nodes.extremes import far_outliers, no_data
 from spatialclust.nodes.model import Nodes, Variable
 from spatialclust.nodes.numbers import Parsed, checked, is_padded, is_text, looks_numeric, parse_numbers
+from spatialclust.notes import Note
 from spatialclust.sources.sheet import MISSING
 
 _YES = ["true", "yes", "y", "t", "present", "presence", "1", "1.0"]

@@ -13,8 +13,8 @@ from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, counted
 from spatialclust.methods.kmedoids import KMedoids
 from spatialclust.methods.names import as_method
-from spatialclust.search.problem import Method
 from spatialclust.regions.summary import node_names
+from spatialclust.search.problem import Method
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.sites.outcome import Selection
 from spatialclust.tasks.sites.shrinkage import shrunk
