@@ -16,7 +16,6 @@ import shapely
 
 import spatialclust as sc
 from benchmarks.harness import Row, command, field, seconds, table_of, timed
-from spatialclust.plot.plots import figure_of
 
 SIZES = 10_000, 100_000
 Steps = dict[str, Callable[[], object]]
@@ -77,7 +76,7 @@ def features(n: int, folder: Path) -> Steps:
         '`k="auto"`': partial(cluster, "auto"),
         "Regions": lambda: replace(result).regions,
         **{f"Write {suffix}": partial(write, suffix) for suffix in (".gpkg", ".parquet", ".geojson", ".csv", ".html")},
-        "Map": lambda: figure_of(result, "map").savefig(folder / "map.png", dpi=200),
+        "Map": lambda: result.plots["map"].figure().savefig(folder / "map.png", dpi=200),
         "`assign`": partial(sc.assign, result, targets),
         "`select_sites`, 60 years, k = 50": partial(sc.select_sites, records, 50, series="y*"),
         "`interpolate` at as many points": partial(sc.interpolate, table, "v0", at=targets),

@@ -23,27 +23,39 @@ if TYPE_CHECKING:
     from spatialclust.methods.skater import Skater as Skater
     from spatialclust.nodes.model import Nodes as Nodes
     from spatialclust.nodes.read import read_nodes as read_nodes
+    from spatialclust.result import Result as Result
     from spatialclust.search.bounds import Bounds as Bounds
+    from spatialclust.tasks.assign import Assignment as Assignment
     from spatialclust.tasks.assign import assign as assign
+    from spatialclust.tasks.compare import Comparison as Comparison
     from spatialclust.tasks.compare import compare as compare
+    from spatialclust.tasks.homogeneity import Homogeneity as Homogeneity
     from spatialclust.tasks.homogeneity import homogeneity as homogeneity
+    from spatialclust.tasks.interpolate import Interpolation as Interpolation
     from spatialclust.tasks.interpolate import interpolate as interpolate
+    from spatialclust.tasks.sites import Selection as Selection
     from spatialclust.tasks.sites import select_sites as select_sites
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without numba or geopandas.
 _HOMES = {
+    "Assignment": "tasks.assign",
     "Bounds": "search.bounds",
     "Clustering": "clustering.outcome",
+    "Comparison": "tasks.compare",
     "Graph": "graph.model",
+    "Homogeneity": "tasks.homogeneity",
     "InputError": "errors",
+    "Interpolation": "tasks.interpolate",
     "KMeans": "methods.kmeans",
     "KMedoids": "methods.kmedoids",
     "Linkage": "methods.linkage",
     "Nodes": "nodes.model",
     "Refined": "methods.refined",
+    "Result": "result",
     "Riffle": "methods.riffle",
+    "Selection": "tasks.sites",
     "Skater": "methods.skater",
     "SpatialClustering": "estimator",
     "Ward": "methods.linkage",

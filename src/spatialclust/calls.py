@@ -6,7 +6,8 @@ import hashlib
 import inspect
 import os
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property, lru_cache, wraps
@@ -19,10 +20,9 @@ import pandas as pd
 P = ParamSpec("P")
 R = TypeVar("R")
 
-typed_words: ContextVar[tuple[str, ...]] = ContextVar("typed_words", default=())
-"""The shell command that is running, if there is one."""
-
+_typed: ContextVar[tuple[str, ...]] = ContextVar("typed", default=())
 _MOST_ITEMS = 1_000  # a longer list is data, and is not spelled out
+_NAMES = {"self": "earlier", "result": "earlier", "source": "data"}  # of variables, where the parameter's will not do
 _SIDECARS = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg"),
     ".tab": (".dat", ".map", ".id"),
@@ -88,7 +88,7 @@ class Call:
             if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and position == n_positional:
                 n_positional += 1
             arguments[name] = _recorded(value)
-        return cls(function.__name__, arguments, n_positional, typed_words.get())
+        return cls(function.__name__, arguments, n_positional, _typed.get())
 
     def __repr__(self) -> str:
         return self.code()
@@ -98,14 +98,30 @@ class Call:
         return "\n".join(["import spatialclust as sc", "", *_Script(self, spell_path).lines])
 
     @property
-    def files(self) -> dict[Path, str]:
-        """Every file that was read, with its SHA-256."""
-        return _Script(self, str).files
+    def inputs(self) -> dict[Path | str, str]:
+        """The SHA-256 of each file that was read, by its path, and of each input in memory, by its name in the code."""
+        inputs = _Script(self, str).inputs
+        return {name: each.sha256 if isinstance(each, Data) else each for name, each in inputs.items()}
 
     @property
-    def data(self) -> dict[str, Data]:
-        """Every input that was in memory, by the name that it has in the code."""
-        return _Script(self, str).data
+    def files(self) -> list[Path]:
+        """Every file that was read."""
+        return [path for path in _Script(self, str).inputs if isinstance(path, Path)]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """Every input that was in memory, by its name in the code: `exec(str(call), call.data)` repeats the call."""
+        return {str(name): each.value for name, each in _Script(self, str).inputs.items() if isinstance(each, Data)}
+
+
+@contextmanager
+def typed_as(words: Iterable[object]) -> Iterator[None]:
+    """Calls made in this block are the work of a shell command, which is then what repeats them."""
+    token = _typed.set(tuple(map(str, words)))
+    try:
+        yield
+    finally:
+        _typed.reset(token)
 
 
 def remembered(function: Callable[P, R]) -> Callable[P, R]:
@@ -129,17 +145,16 @@ class _Script:
 
     def __init__(self, call: Call, spell_path: Callable[[str], str]) -> None:
         self.lines: list[str] = []
-        self.files: dict[Path, str] = {}
-        self.data: dict[str, Data] = {}
+        self.inputs: dict[Path | str, Data | str] = {}
         self._names: dict[Call | Data, str] = {}
         self._spell_path = spell_path
-        self._spell(call, "result")
+        self._define(call, "result")
 
     def _spell(self, value: Any, parameter: str) -> str:
         if isinstance(value, Call | Data):
-            return self._names.get(value) or self._define(value, parameter)
+            return self._names.get(value) or self._define(value, _NAMES.get(parameter, parameter))
         if isinstance(value, File):
-            self.files.update(value.hashes)
+            self.inputs.update(value.hashes.items())
             return repr(self._spell_path(value.given))
         if isinstance(value, list):
             return "[" + ", ".join(self._spell(item, parameter) for item in value) + "]"
@@ -149,9 +164,8 @@ class _Script:
             return f"float('{value}')"
         return repr(value)
 
-    def _define(self, value: Call | Data, parameter: str) -> str:
-        stem = {"self": "earlier", "source": "data"}.get(parameter, parameter)
-        if isinstance(value, Call) and value.function == "read_nodes":
+    def _define(self, value: Call | Data, stem: str) -> str:
+        if isinstance(value, Call) and value.function == "read_nodes" and stem != "result":
             stem = "nodes"
         name, number = stem, 1
         while name in self._names.values():
@@ -159,7 +173,7 @@ class _Script:
             name = f"{stem}_{number}"
         self._names[value] = name
         if isinstance(value, Data):
-            self.data[name] = value
+            self.inputs[name] = value
             return name
         spelled = {parameter: self._spell(argument, parameter) for parameter, argument in value.arguments.items()}
         words = [text if i < value.n_positional else f"{key}={text}" for i, (key, text) in enumerate(spelled.items())]

@@ -12,14 +12,14 @@ class Note(str):
     Attributes
     ----------
     kind : {"note", "warning"}
-        A warning casts doubt on the result, and is shown beside the finding.
+        A warning casts doubt on the result. Its text gets "Warning:" in front, and it is shown beside the finding.
     topic : str
         What it is about, where a later step may make it untrue: "planar" if coordinates were taken to have no CRS,
         or "distances" if it holds only when nodes are compared with each other.
 
     Examples
     --------
-    >>> Note("The variables do not vary.", "warning").kind
+    >>> Note("the variables do not vary.", "warning").kind
     'warning'
     """
 
@@ -27,7 +27,7 @@ class Note(str):
     topic: str
 
     def __new__(cls, text: str, kind: Kind = "note", *, topic: str = "") -> Self:
-        note = super().__new__(cls, text)
+        note = super().__new__(cls, f"Warning: {text}" if kind == "warning" else text)
         note.kind, note.topic = kind, topic
         return note
 

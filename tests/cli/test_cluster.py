@@ -11,11 +11,10 @@ import pytest
 
 import spatialclust as sc
 from benchmarks.harness import field, table_of
-from spatialclust.cli.cluster import PLOTS
+from spatialclust.cli.cluster import Files
 from spatialclust.distance.metrics import METRICS
 from spatialclust.distance.scaling import SCALES
 from spatialclust.methods.names import METHODS
-from spatialclust.plot.plots import KINDS
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -142,6 +141,6 @@ def test_public_tables_run_as_they_are(run, public_data, name, options):
     assert written["cluster"].nunique() == 6
 
 
-def test_the_help_lists_every_plot_and_method(run):
-    assert set(PLOTS) == set(KINDS)
+def test_the_help_lists_every_plot_and_method(run, result):
+    assert set(Files.kinds) == set(result.plots)
     assert all(name in run("cluster --help").stdout for name in [*METHODS, *METRICS, *SCALES])

@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 
 import spatialclust as sc
-from spatialclust.write.results import write_graph
+from spatialclust.tasks.graph import GraphResult
 
 PYTHON = os.environ.get("SPATIALCLUST_QGIS_PYTHON") or shutil.which("python3", path=os.defpath)
 
@@ -55,7 +55,7 @@ def test_gdal_s_validator_accepts_every_kind_of_geopackage(result, run, tmp_path
     squares = gpd.GeoDataFrame({"rain": [1.0, 2, 9]}, geometry=shapely.box([0, 1, 2], 0, [1, 2, 3], 1), crs=27700)
     pacific = pd.DataFrame({"lon": [179, -179, 178, None], "lat": [0, 1, 2, None], "rain": [1, 2, 9, 4]})
     result.to_file(tmp_path / "points.gpkg")
-    write_graph(result.nodes, result.graph, tmp_path / "graph.gpkg")
+    GraphResult(result.nodes, sc.delaunay_graph(result.nodes)).to_file(tmp_path / "graph.gpkg")
     for name, data in {"squares": squares, "pacific": pacific, "plain": pacific.set_axis(list("xyz"), axis=1)}.items():
         sc.cluster(data, 2, method="ward").to_file(tmp_path / f"{name}.gpkg")
     validator = "osgeo_utils.samples.validate_gpkg"

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import spatialclust as sc
-from spatialclust.regions.words import finding
 
 FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
@@ -54,14 +53,14 @@ def test_the_report_works_without_a_request_and_shows_text_as_typed(browser, res
 
     path = visit(browser, result, tmp_path)
     text = browser.find_element("tag name", "body").text
-    assert finding(result) in text
+    assert result.finding in text
     assert "sc.cluster(nodes, 5" in text
     for cluster, name in enumerate(result.summary["representative"]):
         assert name in text
         ActionChains(browser).move_to_element(browser.find_elements("css selector", STARS)[cluster]).perform()
         hover = "document.querySelector('.hovertext')?.textContent"
         assert until(browser, f"{hover}?.includes('Cluster {cluster}') && {hover}").startswith(f"id: {name}Cluster")
-    assert browser.title == "5 clusters"
+    assert browser.title == result.finding.headline
     assert browser.execute_script("return [...document.images].every(image => image.naturalWidth > 0)")
     assert browser.get_log("browser") == []
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]

@@ -13,15 +13,16 @@ from scipy.stats import chi2_contingency
 from sklearn.decomposition import PCA
 
 import spatialclust as sc
+from spatialclust.cli.cluster import Files
 from spatialclust.geometry.projection import Projection
-from spatialclust.plot import plots
 from spatialclust.plot.basemap import scale_length
 from spatialclust.plot.views import ordinate
 from spatialclust.regions import colours
+from spatialclust.tasks.graph import GraphResult
 
 
 def drawn(result, kind):
-    return plots.draw(result, kind, Figure().add_subplot())
+    return result.plot(kind, Figure().add_subplot())
 
 
 def along_a_line(k, **columns):
@@ -29,11 +30,11 @@ def along_a_line(k, **columns):
     return sc.cluster(sc.read_nodes(table, variables=list(columns)), k, method=sc.Ward(distance="direct"))
 
 
-@pytest.mark.parametrize("kind", plots.KINDS)
+@pytest.mark.parametrize("kind", Files.kinds)
 def test_every_kind_draws_users_text_as_typed(tmp_path, kind):
     result = along_a_line(2, **{"$a_$": [1, 2, None, 8, 9], "_b": ["$x_$", "$x_$", "y", "z", "z"]})
     result = replace(result, columns={"stability": np.linspace(0, 1, 5), "outlier": np.arange(5) == 0})
-    figure = plots.figure_of(result, kind)
+    figure = result.plots[kind].figure()
     for text in figure.findobj(Text):
         text.set_path_effects([])  # a halo would turn its text into outlines
     with rc_context({"svg.fonttype": "none"}):
@@ -74,7 +75,7 @@ def test_the_scale_is_true(crs, xy):
 
 def test_the_graph_s_legend_counts_each_kind_of_edge(result):
     graph = sc.delaunay_graph(result.nodes, max_edge=6000, islands="link")
-    ax = plots.draw_graph(result.nodes, graph).axes[0]
+    ax = drawn(GraphResult(result.nodes, graph), "map")
     entries = {text.get_text() for text in ax.get_legend().get_texts()}
     assert {f"Too long ({len(graph.dropped['max_edge'])})", f"Link ({len(graph.links)})"} <= entries
 
@@ -120,7 +121,7 @@ def test_touching_clusters_differ_in_colour(k):
 
 def test_the_comparison_has_a_line_for_each_method(gauges):
     table = sc.compare(gauges, [2, 3, 4], methods=["ward"])
-    elbow = plots.draw_comparison(table).axes[0]
+    elbow = table.plots["elbow"].figure().axes[1]
     expected = [table["explained"].tolist(), table["explained_unconstrained"].tolist()]
     assert [list(line.get_ydata()) for line in elbow.lines] == expected
 

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import spatialclust as sc
-from spatialclust.regions.words import finding
 
 LINE = {"x": range(6), "y": 0}
 
@@ -36,5 +35,5 @@ def test_series_are_summed_up_in_three_columns():
 def test_the_finding_gives_the_counts_and_the_fit():
     result = sc.cluster(pd.DataFrame({**LINE, "rain": [0, 1, 2, 10, 11, 12]}), 2, method="ward")
     assert (
-        finding(result) == "The 6 nodes form 2 connected clusters, of 3 each, that explain 97% of the variance in rain."
+        result.finding == "The 6 nodes form 2 connected clusters, of 3 each, that explain 97% of the variance in rain."
     )

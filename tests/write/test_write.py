@@ -1,9 +1,7 @@
 import csv
 import hashlib
 import json
-import shlex
 from contextlib import contextmanager
-from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
@@ -14,10 +12,10 @@ import shapely
 
 import spatialclust as sc
 from spatialclust import work
+from spatialclust.calls import typed_as
+from spatialclust.tasks.graph import GraphResult
 from spatialclust.write import formats
 from spatialclust.write.geopackage import read_regions
-from spatialclust.write.provenance import repeat_command
-from spatialclust.write.results import write_graph, write_points, write_result
 
 SUFFIXES = [".gpkg", ".parquet", ".geojson", ".csv"]
 
@@ -98,13 +96,13 @@ def test_csv_has_decimal_points_and_keeps_a_geometry_s_coordinates(tmp_path):
     sc.cluster(sc.read_nodes(tmp_path / "in.csv", variables=["rain"]), 2, method="ward").to_file(tmp_path / "a.csv")
     assert read(tmp_path / "a.csv").iloc[0, :4].tolist() == [0.5, 1, 1.25, 7.5]
     points = gpd.GeoDataFrame({"rain": [1.0, 2.0]}, geometry=shapely.points([(3, 50), (4, 51)]), crs=4326)
-    write_points(sc.read_nodes(points), {"guess": np.array([5.0, 6.0])}, tmp_path / "b.csv")
-    assert read(tmp_path / "b.csv").iloc[1].to_dict() == {"rain": 2, "lon": 4, "lat": 51, "guess": 6}
+    sc.cluster(points, 1).to_file(tmp_path / "b.csv")
+    assert read(tmp_path / "b.csv").iloc[1, :4].to_dict() == {"rain": 2, "lon": 4, "lat": 51, "cluster": 0}
 
 
 def test_the_geopackage_has_its_layers_and_gives_back_its_regions(result, tmp_path):
-    write_result(result, path := tmp_path / "out.gpkg", tables={"skill": pd.DataFrame({"k": [1], "r": [0.5]})})
-    assert set(pyogrio.list_layers(path)[:, 0]) == {"nodes", "regions", "edges", "run", "skill", "layer_styles"}
+    result.to_file(path := tmp_path / "out.gpkg")
+    assert set(pyogrio.list_layers(path)[:, 0]) == {"nodes", "regions", "edges", "run", *result.tables, "layer_styles"}
     regions, edges = read_regions(path), gpd.read_file(path, layer="edges")
     assert regions.geom_equals(result.regions).all()
     assert regions.crs == edges.crs == result.nodes.crs
@@ -115,9 +113,10 @@ def test_the_geopackage_has_its_layers_and_gives_back_its_regions(result, tmp_pa
 
 def test_the_run_table_has_a_hash_and_no_paths(gauges, tmp_path):
     gauges.to_csv(source := tmp_path / "in.csv", index=False)
-    result = sc.cluster(source, 3, method="ward", seed=5)
-    for command in (None, shlex.join(["spatialclust", "cluster", str(source), f"--land={tmp_path / 'a b.gpkg'}"])):
-        replace(result, command=command).to_file(path := tmp_path / "out.gpkg", overwrite=True)
+    for words in ([], ["spatialclust", "cluster", source, f"--land={tmp_path / 'a b.gpkg'}"]):
+        with typed_as(words):
+            result = sc.cluster(source, 3, method="ward", seed=5)
+        result.to_file(path := tmp_path / "out.gpkg", overwrite=True)
         run = dict(pyogrio.read_dataframe(path, layer="run").to_numpy())
         assert run["input_sha256"] == hashlib.sha256(source.read_bytes()).hexdigest()
         assert json.loads(run["settings"])["seed"] == 5
@@ -131,14 +130,14 @@ def test_the_python_call_repeats_the_run(gauges, method):
     nodes = sc.read_nodes(gauges, variables=["rain", "snow"], log=["snow"], weights={"snow": 3}, crs=27700)
     graph = sc.delaunay_graph(nodes, max_edge="12 km", islands="link")
     result = sc.cluster(nodes, 4, graph=graph, method=method, scale="rank", bounds=sc.Bounds(min_size=5), seed=2)
-    exec(repeat_command(result), names := {"data": gauges})
+    exec(result.run.command, names := {"data": gauges})
     assert names["result"].labels.tolist() == result.labels.tolist()
     assert names["result"].settings == result.settings
 
 
 def test_other_files_have_no_regions(result, tmp_path):
     result.to_file(tmp_path / "a.csv")
-    write_points(result.nodes, {}, tmp_path / "b.gpkg")
+    sc.assign(result, result.nodes).to_file(tmp_path / "b.gpkg")
     for name, cause in [("a.csv", "not a GeoPackage"), ("b.gpkg", "not a GeoPackage"), ("c.gpkg", "no file")]:
         with pytest.raises(sc.InputError, match=cause):
             read_regions(tmp_path / name)
@@ -148,7 +147,7 @@ def test_other_files_have_no_regions(result, tmp_path):
 def test_a_graph_s_file_has_each_edge_once_with_its_status(tmp_path, suffix):
     nodes = sc.read_nodes(pd.DataFrame({"lon": [179, 179.2, -179, -178.8], "lat": [0, 1, 0.2, 1.1]}), variables=[])
     graph = sc.delaunay_graph(nodes, trim=False, max_edge="150 km", islands="link")
-    write_graph(nodes, graph, path := tmp_path / f"out{suffix}")
+    GraphResult(nodes, graph).to_file(path := tmp_path / f"out{suffix}")
     edges = read(path)
     assert edges["status"].value_counts().to_dict() == {"kept": 2, "link": 1, "max_edge": 2}
     assert edges["length"].between(100e3, 260e3).all()
@@ -180,7 +179,7 @@ def test_ctrl_c_between_blocks_leaves_no_file(result, tmp_path, monkeypatch, suf
     token = work.display.set(display)
     try:
         with pytest.raises(KeyboardInterrupt):
-            write_points(result.nodes, {}, tmp_path / f"out{suffix}")
+            result.to_file(tmp_path / f"out{suffix}")
     finally:
         work.display.reset(token)
     assert not list(tmp_path.iterdir())

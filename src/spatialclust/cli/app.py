@@ -3,7 +3,8 @@
 import gc
 import inspect
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from functools import wraps
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from spatialclust.cli.demo import demo
 from spatialclust.cli.graph import graph
 from spatialclust.cli.homogeneity import homogeneity
 from spatialclust.cli.interpolate import interpolate
+from spatialclust.cli.outputs import Outputs
 from spatialclust.cli.sites import sites
 from spatialclust.errors import InputError
 
@@ -42,11 +44,15 @@ def _root(
     """Split geographic points into clusters that are alike in their data and connected on the map."""
 
 
+def _options_of(group: Any) -> Mapping[str, inspect.Parameter]:
+    return group.parameters() if issubclass(group, Outputs) else inspect.signature(group).parameters
+
+
 def _as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Spread each dataclass among a function's parameters into options, and run it with progress and plain errors."""
     own = inspect.signature(function).parameters
     groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+    members = {name: _options_of(group) for name, group in groups.items()}
     flat = [member for name, p in own.items() for member in members.get(name, {name: p}).values()]
     flat.append(inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Threads))
 
@@ -54,10 +60,12 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
     def run(threads: int | None, **values: Any) -> None:
         if threads:
             os.environ["OMP_NUM_THREADS"] = os.environ["NUMBA_NUM_THREADS"] = str(threads)
+        from spatialclust.calls import typed_as  # only now, since NumPy reads the number of threads as it loads
+
         try:
             for name, group in groups.items():
                 values[name] = group(**{member: values.pop(member) for member in members[name]})  # type: ignore[operator]
-            with reporting():
+            with reporting(), typed_as(["spatialclust", *sys.argv[1:]]):
                 function(**values)
         except InputError as error:
             say(f"Error: {error}", err=True)

@@ -1,21 +1,20 @@
 """`spatialclust compare`."""
 
 import re
-from pathlib import Path
 from typing import Annotated
 
 from spatialclust.cli import options as o
-from spatialclust.cli.console import check_outputs, say_json, say_notes, say_table, say_wrote
+from spatialclust.cli.outputs import Outputs
 from spatialclust.errors import InputError
 
 _MOST_KS = 1_000
-_SHORT = {
-    "silhouette_path": "on paths",
-    "pseudo_f": "pseudo-F",
-    "border_edges": "border edges",
-    "border_length": "border length",
-    "explained_unconstrained": "unconnected explains",
-}
+
+
+class Files(Outputs):
+    """What to write."""
+
+    kinds = ("elbow",)
+    suffixes = (".csv", ".gpkg")
 
 
 def compare(
@@ -29,37 +28,16 @@ def compare(
     measure: o.Measure,
     filters: o.Filters,
     sizes: o.Sizes,
-    output: Annotated[Path | None, o.option("Write the table as .csv.", "FILE", "-o", "--output")] = None,
-    plot: Annotated[Path | None, o.option("Draw the elbow and silhouette plots.", "FILE")] = None,
-    overwrite: o.Overwrite = False,
+    files: Files,
     seed: o.Seed = 0,
-    json: o.Json = False,
 ) -> None:
     """Set methods and numbers of clusters side by side."""
     from spatialclust.tasks import compare as task
-    from spatialclust.write.files import FIGURE_SUFFIXES, replacing
 
-    check_outputs([(output, [".csv"]), (plot, FIGURE_SUFFIXES)], overwrite)
     ks, chosen, bounds = _counts(k), [tuning.method(name) for name in o.names(methods) or []], sizes.bounds()
     nodes = columns.read(source, **variables.options())
-    table = task.compare(
-        nodes, ks, methods=chosen, graph=filters.graph(nodes), bounds=bounds, seed=seed, **vars(measure)
-    )
-    if json:
-        say_json({"comparison": table, "notes": table.attrs["notes"]})
-    else:
-        say_table(table.drop(columns="silhouette_unconstrained").rename(columns=_SHORT), len(table))
-    say_notes(table.attrs["notes"])
-    if plot:
-        from spatialclust.plot.figures import save_figure
-        from spatialclust.plot.plots import draw_comparison
-
-        save_figure(draw_comparison(table), plot, overwrite)
-        say_wrote(plot)
-    if output:
-        with replacing(output, overwrite) as draft:
-            table.to_csv(draft, index=False)
-        say_wrote(output)
+    graph = filters.graph(nodes)
+    files.present(task.compare(nodes, ks, methods=chosen, graph=graph, bounds=bounds, seed=seed, **vars(measure)))
 
 
 def _counts(text: str) -> list[int]:

@@ -1,15 +1,14 @@
 """`spatialclust demo`."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from spatialclust.cli import options as o
-from spatialclust.cli.cluster import Files, show
-from spatialclust.cli.console import check_outputs, say
+from spatialclust.cli.cluster import Files
+from spatialclust.cli.console import say
 from spatialclust.errors import InputError
 
 _K = 9
@@ -20,9 +19,10 @@ def demo(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Cluster real US rain gauges, and write a map, a GeoPackage and a report."""
+    from spatialclust.calls import typed_as
     from spatialclust.clustering.run import cluster
     from spatialclust.datasets import us_rainfall
-    from spatialclust.write.files import replacing
+    from spatialclust.write.files import check_target, replacing
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -32,13 +32,11 @@ def demo(
         folder / name for name in ("gauges.csv", "regions.gpkg", "map.png", "report.html")
     )
     files = Files(output, picture, None, report, overwrite)
-    check_outputs([(gauges, [".csv"])], overwrite)
-    files.check()
+    check_target(gauges, overwrite, [".csv"])
     with replacing(gauges, overwrite) as draft:
         draft.write_bytes(us_rainfall().read_bytes())
     words = ["spatialclust", "cluster", gauges, "-k", _K, "-o", output, "--map", picture, "--report", report]
     command = shlex.join(map(str, words))
     say(f"US rain gauges in April 1948 (Johns et al. 2003). To do the same with your own file:\n\n  {command}\n")
-    result = replace(cluster(gauges, _K), command=command)
-    show(result, {})
-    files.write(result)
+    with typed_as(words):
+        files.present(cluster(gauges, _K))

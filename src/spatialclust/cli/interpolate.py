@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from spatialclust.cli import options as o
-from spatialclust.cli import products
-from spatialclust.cli.console import check_outputs, say, say_json, say_notes, say_table
+from spatialclust.cli.outputs import Outputs
 from spatialclust.errors import InputError
+from spatialclust.write.files import RASTER_SUFFIXES, TABLE_SUFFIXES, check_target
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,13 @@ class Targets:
         return {"at": at, "cell": self.cell, "zones": self.zones, "zone_map": self.zone_map}
 
 
+class Files(Outputs):
+    """What to write."""
+
+    kinds = ("map", "uncertainty", "validation")
+    suffixes = RASTER_SUFFIXES + TABLE_SUFFIXES
+
+
 def interpolate(
     source: o.Input,
     *,
@@ -41,38 +48,16 @@ def interpolate(
         str | None, o.option("What to learn regions from.  [default: the value]", "A,B", "--vars")
     ] = None,
     columns: o.Columns,
-    output: Annotated[
-        Path | None,
-        o.option("Write a .tif grid, or a .gpkg, .csv, .parquet or .geojson file.", "FILE", "-o", "--output"),
-    ] = None,
-    map_file: o.MapFile = None,
-    plot: Annotated[list[str] | None, o.option("Draw uncertainty or validation. May be repeated.", "KIND=FILE")] = None,
-    overwrite: o.Overwrite = False,
+    files: Files,
     seed: o.Seed = 0,
-    json: o.Json = False,
 ) -> None:
     """Predict a value at points or on a grid, by region where that clearly helps."""
     from spatialclust.tasks.interpolate import run
-    from spatialclust.tasks.interpolate.grid import RASTER_SUFFIXES
-    from spatialclust.write.files import TABLE_SUFFIXES
 
-    figures = products.wanted(map_file, plot, ("uncertainty", "validation", "map"))
-    check_outputs(
-        [(output, RASTER_SUFFIXES * (not targets.at) + TABLE_SUFFIXES), *products.targets(figures)], overwrite
-    )
+    if targets.at and files.output:
+        check_target(files.output, files.overwrite, TABLE_SUFFIXES)
     options = {**targets.options(), **vars(columns), "variables": o.names(variables)}
-    result = run.interpolate(source, value, method=method, k=_counts(k), seed=seed, **options)
-    if json:
-        found = {"value": result.value, "method": method, "model": result.model, "shape": result.prediction.shape}
-        say_json({**found, "validation": result.table, "notes": result.notes})
-    else:
-        say(f"{result.finding}\n")
-        say_table(result.table.round({"lead": 2}))
-        if len(result.table) > 1:
-            say("\nratio is to the global model's RMSE; lead is over it, in standard errors. Learned regions need 2.")
-    say_notes(result.notes)
-    products.save(result, figures, overwrite)
-    products.write(result, output, overwrite)
+    files.present(run.interpolate(source, value, method=method, k=_counts(k), seed=seed, **options))
 
 
 def _counts(k: str | None) -> list[int] | None:

@@ -21,11 +21,7 @@ def option(help: str, metavar: str | None = None, *names: str) -> Any:
 
 
 Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A table (CSV, XLSX, Parquet) or a vector file.")]
-Output = Annotated[Path | None, option("Write a .gpkg, .csv, .parquet or .geojson file.", "FILE", "-o", "--output")]
-MapFile = Annotated[Path | None, option("Draw a .png, .svg or .pdf map.", "FILE", "--map")]
-Report = Annotated[Path | None, option("Write an .html report that works offline.", "FILE")]
 Overwrite = Annotated[bool, option("Replace output files that exist.", None, "--overwrite")]
-Json = Annotated[bool, option("Print the results as JSON.", None, "--json")]
 Seed = Annotated[int, option("The same seed gives the same result.", "N")]
 Keep = Annotated[str | None, option("Ids of nodes that must be representatives.", "A,B")]
 Exclude = Annotated[str | None, option("Ids of nodes that may not be.", "A,B")]

@@ -15,7 +15,18 @@ from spatialclust.graph.model import Graph, as_graph
 from spatialclust.graph.order import sort_rows
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
-from spatialclust.nodes.read import as_nodes, bare_nodes
+from spatialclust.nodes.read import Names, as_nodes, bare_nodes, read_nodes
+
+
+def with_chosen(data: Any, variables: Names, graph: Any) -> Any:
+    """The data with only these variables, or as they are if none were named."""
+    if variables is None:
+        return data
+    if isinstance(data, Nodes):
+        raise InputError("The nodes are already read, so variables does not apply. Give it to read_nodes.")
+    if isinstance(data, np.ndarray | list | tuple):
+        raise InputError("An array's columns have no names, so variables does not apply. Pass only the columns to use.")
+    return read_nodes(data, variables=variables) if graph is None else bare_nodes(data, variables=variables)
 
 
 def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:

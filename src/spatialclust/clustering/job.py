@@ -19,8 +19,8 @@ from spatialclust.methods.names import as_method
 from spatialclust.nodes.model import Nodes
 from spatialclust.search.bounds import Bounds, check_arithmetic
 from spatialclust.search.moves import Goal
-from spatialclust.search.problem import Method, Problem
-from spatialclust.search.solve import solve
+from spatialclust.search.problem import Method, Partition, Problem
+from spatialclust.search.solve import representatives, solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +94,13 @@ class Job:
         problem = self.problem
         if problem.bounds.bounded:
             check_arithmetic(problem.bounds, problem.cells.load, problem.adjacency.parts, k, self.describe)
+
+    def solve(self, k: Any) -> Partition:
+        """k clusters of the problem's nodes, with each one's representative as its medoid."""
+        partition = solve(self.problem, self.method, self.check(k))
+        medoids = representatives(self.problem, self.method, partition)
+        self.problem.release_matrices()
+        return replace(partition, medoids=medoids)
 
     def recluster(self, k: int, rows: Ints) -> tuple[Ints, float]:
         """Labels and explained variance, with node i given the values of node `rows[i]`, or none for -1."""

@@ -1,15 +1,39 @@
 """What a run tells its user beside the clusters: its settings, and what deserves a second look."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from spatialclust.calls import Call
 from spatialclust.clustering.job import Job
+from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import approximation
 from spatialclust.errors import counted, listed
+from spatialclust.notes import Note
 from spatialclust.quality.significance import neighbours_alike
 from spatialclust.search.problem import Partition
+
+
+def run_of(call: Call, job: Job, partition: Partition, notes: Sequence[str] = (), **settings: Any) -> Run:
+    """The run that found a partition, with any notes and settings of the caller's own."""
+    k = int(partition.labels.max()) + 1
+    every_note = [*job.nodes.notes, *job.graph.notes, *run_notes(job, partition), *notes]
+    return Run(call, every_note, {**run_settings(job, k), **settings}, run_steps(job))
+
+
+def run_steps(job: Job) -> list[str]:
+    """The method and the variables, in words."""
+    method = f"Method {job.method.name}"
+    if distance := vars(job.method).get("distance"):
+        method += f" on {distance} distances"
+    if not job.method.metric_free:
+        method += f", metric {job.space.metric}, scale {job.space.scale}"
+    steps = [f"{method}, {counted(len(job.graph.edges), 'edge')}."]
+    if job.nodes.series is None:
+        steps.append(f"Variables: {listed((variable.name for variable in job.nodes.variables), 40)}.")
+    return steps
 
 
 def run_settings(job: Job, k: int) -> dict[str, Any]:
@@ -56,10 +80,11 @@ def run_notes(job: Job, fit: Partition) -> list[str]:
     if note := approximation(job.space.metric, job.space.embedding):
         notes.append(note)
     if not problem.moments.squares.any():
-        notes.append("Warning: the variables do not vary, so the clusters are arbitrary.")
+        notes.append(Note("the variables do not vary, so the clusters are arbitrary.", "warning"))
     elif not neighbours_alike(problem):
-        notes.append(
-            "Warning: neighbours are no more alike than strangers, so these clusters may mean nothing. "
+        doubt = (
+            "neighbours are no more alike than strangers, so these clusters may mean nothing. "
             "Random values give tidy clusters too; the significance test checks this."
         )
+        notes.append(Note(doubt, "warning"))
     return notes

@@ -2,37 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from html import escape
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from spatialclust.arrays import Floats, Ints
+from spatialclust.calls import Call
+from spatialclust.clustering.finding import Checks, cluster_finding, groups_table, summary_table
 from spatialclust.clustering.inputs import whole_number
 from spatialclust.clustering.job import Job
-from spatialclust.clustering.notes import run_notes, run_settings
-from spatialclust.errors import InputError, counted, number
+from spatialclust.clustering.notes import run_of
+from spatialclust.contract.layers import Layer, Raster
+from spatialclust.contract.model import Finding, Plot, Table
+from spatialclust.contract.run import Run
+from spatialclust.distance.space import Space
+from spatialclust.errors import InputError, counted
+from spatialclust.graph.model import Graph
 from spatialclust.nodes.columns import find_columns
+from spatialclust.nodes.model import Nodes
 from spatialclust.quality.significance import Significance, shuffle_test
 from spatialclust.quality.stability import outliers, resampled_agreement
 from spatialclust.quality.variables import Agreement, agreement, variable_table
-from spatialclust.regions.partition import Partition
-from spatialclust.regions.words import finding
-from spatialclust.search.solve import representatives, solve
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_TABLE: dict[str, Any] = {"index": False, "max_rows": 30, "float_format": number}
+from spatialclust.regions.clusters import Clusters
+from spatialclust.result import Result
+from spatialclust.search.problem import Partition
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Partition):
-    """Connected clusters, as `cluster` returns them.
+class Clustering(Clusters, Result):
+    """Connected clusters, as `cluster` returns them. They have all that a `Result` has.
+
+    The layers are "nodes", "regions" and "edges". The plots are "map"; the method's steps, "data", "graph", "edges"
+    and "variables", or "method" for all five; "stability", "dendrogram", "silhouette", "profiles", "pairs" and
+    "ordination".
 
     Attributes
     ----------
@@ -53,83 +60,79 @@ class Clustering(Partition):
         What was clustered.
     graph : Graph
         Its adjacency.
-    notes : tuple of str
-        Whatever was guessed, dropped, replaced or approximated.
-    settings : dict
-        The options of the run.
     """
 
-    _job: Job = field(kw_only=True)
+    _job: Job
+    _partition: Partition
+    run: Run
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    _checks: Checks = field(default_factory=Checks)
 
     @classmethod
-    def of(cls, job: Job, k: Any, *, notes: Sequence[str] = ()) -> Self:
+    def of(cls, call: Call, job: Job, k: Any, *, notes: Sequence[str] = ()) -> Clustering:
         """Solve a job."""
-        k, problem = job.check(k), job.problem
-        fit = solve(problem, job.method, k)
-        chosen = representatives(problem, job.method, fit)
-        problem.release_matrices()
-        return cls(
-            nodes=job.nodes,
-            graph=job.graph,
-            space=job.space.take(job.position),
-            labels=job.in_row_order(fit.labels, -1),
-            representatives=job.order[chosen],
-            explained=problem.moments.explained(fit.labels),
-            tree=fit.tree.linkage(np.cumsum(job.graph.located).take(job.order) - 1) if fit.tree else None,
-            settings=run_settings(job, k),
-            notes=(*job.nodes.notes, *job.graph.notes, *notes, *run_notes(job, fit)),
-            _job=job,
-        )
+        partition = job.solve(k)
+        return cls(job, partition, run_of(call, job, partition, notes))
 
-    def __repr__(self) -> str:
-        lead, tables = self._shown()
-        texts = (table.to_string(max_cols=10, **_TABLE) for table in tables)
-        return "\n\n".join([lead, *texts, "\n".join(self.notes)]).strip()
+    @property
+    def nodes(self) -> Nodes:
+        return self._job.nodes
 
-    def _repr_html_(self) -> str:
-        lead, tables = self._shown()
-        body = f"<p>{escape(lead)}</p>" + "".join(table.to_html(max_cols=14, border=0, **_TABLE) for table in tables)
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}<ul>{notes}</ul></div>'
+    @property
+    def graph(self) -> Graph:
+        return self._job.graph
 
-    def _shown(self) -> tuple[str, list[pd.DataFrame]]:
-        return finding(self), [self.summary]
+    @cached_property
+    def space(self) -> Space:
+        return self._job.space.take(self._job.position)
 
-    def cut(self, k: int) -> Self:
-        """The same job at another k. A tree is not built again."""
-        return self.of(self._job if self._job.packed is None else replace(self._job, packed=None), k)
+    @cached_property
+    def labels(self) -> Ints:
+        return np.asarray(self._job.in_row_order(self._partition.labels, -1))
 
-    def plot(self, kind: str = "map", ax: Axes | None = None) -> Axes:
-        """Draw the clusters.
+    @cached_property
+    def representatives(self) -> Ints:
+        return np.asarray(self._job.order[self._partition.medoids])
 
-        `kind` is "map"; one of the method's steps, "data", "graph", "edges" and "variables", or "method" for all five;
-        or "stability", "dendrogram", "silhouette", "profiles", "pairs" or "ordination".
-        """
-        from spatialclust.plot.plots import draw
+    @cached_property
+    def explained(self) -> float:
+        return self._job.problem.moments.explained(self._partition.labels)
 
-        needs_stability = kind == "stability" and "stability" not in self.columns
-        return draw(self.with_columns(self.stability()) if needs_stability else self, kind, ax)
+    @cached_property
+    def tree(self) -> Floats | None:
+        tree = self._partition.tree
+        return tree.linkage(np.cumsum(self.graph.located).take(self._job.order) - 1) if tree else None
 
-    def to_file(self, path: str | Path, overwrite: bool = False) -> tuple[str, ...]:
-        """Write a .gpkg, .parquet, .geojson or .csv file, or an .html report. Returns notes on what changed."""
-        from spatialclust.write.results import write_result
+    @property
+    def finding(self) -> Finding:
+        return cluster_finding(self, self._checks)
 
-        return write_result(self, path, overwrite)
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        tables = {"clusters": summary_table(self)}
+        if self.nodes.series is None:
+            tables["importance"] = Table(
+                "What tells the clusters apart",
+                lambda: self.variables.reset_index(),
+                "explained is the share of a variable's variance that lies between clusters. pre is the share of "
+                "errors in guessing a node's bin that knowing its cluster saves.",
+                printed=40 if self._job.method.metric_free else 0,
+            )
+        if self._checks.agreement:
+            tables["groups"] = groups_table(self._checks.agreement)
+        return tables
 
-    def with_columns(self, table: pd.DataFrame) -> Self:
-        """A copy that writes these columns too, such as those of `stability`."""
-        if len(table) != len(self.labels):
-            raise InputError(f"The table has {counted(len(table), 'row')}, but there are {len(self.labels):,} nodes.")
-        return replace(self, columns={**self.columns, **{str(name): table[name].to_numpy() for name in table}})
+    @property
+    def layers(self) -> Mapping[str, Layer | Raster]:
+        from spatialclust.contract.features import cluster_layers
 
-    def assign(self, points: Any, **options: Any) -> pd.DataFrame:
-        """The `cluster` of each new point, and whether it lies `outside` all regions.
+        return cluster_layers(self)
 
-        `points` is Nodes, what `read_nodes` takes (with its options), or an n×2 array in the nodes' coordinates.
-        """
-        from spatialclust.regions.locate import locate
+    @property
+    def plots(self) -> Mapping[str, Plot]:
+        from spatialclust.plot.clusters import cluster_plots
 
-        return locate(self.regions, points, **options)
+        return cluster_plots(self, lambda: self.columns if "stability" in self.columns else dict(self.stability()))
 
     @cached_property
     def variables(self) -> pd.DataFrame:
@@ -140,8 +143,141 @@ class Clustering(Partition):
         table = variable_table(self.nodes, self.space, self.labels)
         return table.sort_values("pre" if self._job.method.metric_free else "explained", ascending=False, kind="stable")
 
+    def cut(self, k: int) -> Clustering:
+        """The same job at another k. A tree is not built again.
+
+        Parameters
+        ----------
+        k : int
+            The number of clusters.
+
+        Returns
+        -------
+        Clustering
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> result.cut(2).k
+        2
+        """
+        call = Call.of(Clustering.cut, locals())
+        return Clustering.of(call, self._job if self._job.packed is None else replace(self._job, packed=None), k)
+
+    def checked(self, *, significance: bool = False, stability: bool = False, groups: str | None = None) -> Self:
+        """The same clusters with some tests, which then appear in the finding, the files and the report.
+
+        Parameters
+        ----------
+        significance : bool
+            Add the verdict of `significance`.
+        stability : bool
+            Add the columns of `stability`, and a sentence on them.
+        groups : str, optional
+            Add the `agreement` with this column.
+
+        Returns
+        -------
+        Clustering
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> result.checked(significance=True).finding.verdicts[0].passed
+        True
+        """
+        call = Call.of(Clustering.checked, locals())
+        checks = Checks(
+            self.significance() if significance else self._checks.significance,
+            self._checks.agreement if groups is None else self.agreement(groups),
+        )
+        return self._with(call, self.stability() if stability else pd.DataFrame(), checks)
+
+    def with_columns(self, table: pd.DataFrame) -> Self:
+        """The same clusters, with more columns for their files.
+
+        Parameters
+        ----------
+        table : DataFrame
+            A row for each node, in order.
+
+        Returns
+        -------
+        Clustering
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> "stability" in result.with_columns(result.stability(5)).to_geodataframe()
+        True
+        """
+        call = Call.of(Clustering.with_columns, locals())
+        if len(table) != len(self.labels):
+            raise InputError(f"The table has {counted(len(table), 'row')}, but there are {len(self.labels):,} nodes.")
+        return self._with(call, table, self._checks)
+
+    def _with(self, call: Call, table: pd.DataFrame, checks: Checks) -> Self:
+        columns = {**self.columns, **{str(name): table[name].to_numpy() for name in table}}
+        run = Run(call, self.notes, self.settings, self.run.steps)
+        return replace(self, run=run, columns=columns, _checks=checks)
+
+    def assign(
+        self,
+        points: Any,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+        crs: Any = None,
+        id: str | None = None,
+        layer: str | int | None = None,
+    ) -> pd.DataFrame:
+        """The cluster of each of some new points.
+
+        Parameters
+        ----------
+        points : path, DataFrame, GeoDataFrame, Nodes or n×2 array
+            In any CRS. Points without one are taken to be in the nodes'.
+        x, y, crs, id, layer
+            As for `read_nodes`.
+
+        Returns
+        -------
+        DataFrame
+            Each point's `cluster`, and whether it lies `outside` all regions, where its cluster is -1.
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> result.assign([[1, 0], [99, 99]])["outside"].tolist()
+        [False, True]
+        """
+        from spatialclust.regions.locate import as_points, locate
+
+        return locate(self.regions, as_points(points, self.nodes.crs, x=x, y=y, crs=crs, id=id, layer=layer))
+
     def agreement(self, groups: str | Sequence[Any]) -> Agreement:
-        """Compare the clusters with known groups: a column's name, or a value for each row."""
+        """Compare the clusters with known groups.
+
+        Parameters
+        ----------
+        groups : str or list
+            A column's name, or a value for each row.
+
+        Returns
+        -------
+        Agreement
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> result.agreement(result.labels).ari
+        1.0
+        """
         table = self.nodes.table
         known = table[find_columns(table, [groups])[0]] if isinstance(groups, str) else pd.Series(groups)
         if len(known) != len(self.labels):
@@ -151,20 +287,49 @@ class Clustering(Partition):
     def significance(self, shuffles: int = 99) -> Significance:
         """Shuffle the values among the locations and cluster again, to see how well noise would fit.
 
-        A small `.p_value` means more spatial structure than noise has. A smooth gradient has that too.
+        Parameters
+        ----------
+        shuffles : int
+            How many times. Each costs one run of the method.
+
+        Returns
+        -------
+        Significance
+            A small `p_value` means more spatial structure than noise has. A smooth gradient has that too.
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> result.significance(19).p_value
+        0.05
         """
         job, shuffles = self._job, whole_number(shuffles, "shuffles", 1)
-        explained = job.problem.moments.explained(self.labels[job.order])
-        return shuffle_test(partial(job.recluster, self.k), len(job.order), explained, shuffles, job.seed)
+        return shuffle_test(partial(job.recluster, self.k), len(job.order), self.explained, shuffles, job.seed)
 
     def stability(self, resamples: int = 30) -> pd.DataFrame:
-        """For each row, how surely it belongs to its cluster, and whether it fits no cluster well.
+        """How surely each row belongs to its cluster, and whether it fits no cluster well.
 
-        `stability` is the share of resamples, each without a fifth of the nodes' values, that keep it in its cluster.
-        `outlier` marks the rows that are far from every cluster's centre.
+        Parameters
+        ----------
+        resamples : int
+            How many times to cluster again, each without a fifth of the nodes' values.
+
+        Returns
+        -------
+        DataFrame
+            `stability` is the share of resamples that keep a row in its cluster. `outlier` marks the rows that are far
+            from every cluster's centre.
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> result = sc.cluster(pd.DataFrame({"x": range(12), "y": 0, "rain": range(12)}), 3)
+        >>> list(result.stability(5))
+        ['stability', 'outlier']
         """
         job, resamples = self._job, whole_number(resamples, "resamples", 1)
-        labels = self.labels[job.order]
+        labels = self._partition.labels
         shares = resampled_agreement(partial(job.recluster, self.k), labels, resamples, job.seed)
         far = outliers(job.problem.moments, labels)
         return pd.DataFrame({"stability": job.in_row_order(shares, np.nan), "outlier": job.in_row_order(far, False)})

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from spatialclust.clustering.inputs import space_of
+from spatialclust.calls import Call
+from spatialclust.clustering.inputs import space_of, with_chosen
 from spatialclust.clustering.job import Job
+from spatialclust.clustering.notes import run_of
 from spatialclust.clustering.outcome import Clustering
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.methods.refined import Refined
+from spatialclust.nodes.read import Names
 from spatialclust.quality.choice import Choice, choose_k
 from spatialclust.search.bounds import Bounds, counts_allowed
 from spatialclust.search.moves import Goal
@@ -23,6 +26,7 @@ def cluster(
     data: Any,
     k: int | str,
     *,
+    variables: Names = None,
     graph: Any = None,
     method: str | Method = "refined",
     metric: str | None = None,
@@ -38,6 +42,8 @@ def cluster(
         Nodes, or what `read_nodes` takes. An n×d array of values needs a graph.
     k : int, "auto" or "max"
         The number of clusters. "auto" chooses it and says why. "max" makes as many as `bounds.min_size` allows.
+    variables : list of str, optional
+        The columns to compare nodes by, as for `read_nodes`. By default the numeric measurements.
     graph : Graph, optional
         Also a libpysal graph, a SciPy sparse matrix or a networkx graph. By default, the trimmed Delaunay graph of
         points, or the queen contiguity of polygons.
@@ -55,6 +61,10 @@ def cluster(
     seed : int
         The same data and seed give the same clusters, whatever the order of the rows.
 
+    Returns
+    -------
+    Clustering
+
     Examples
     --------
     >>> import pandas as pd
@@ -63,26 +73,27 @@ def cluster(
     >>> result.labels.tolist(), round(result.explained, 2)
     ([0, 0, 1, 1], 0.98)
     """
+    call = Call.of(cluster, locals())
     if isinstance(k, str) and k not in ("auto", "max"):
         raise InputError(f'k must be a whole number, "auto" or "max", not {k!r}.')
-    job = Job.of(data, graph, method, metric, scale, bounds, seed)
+    job = Job.of(with_chosen(data, variables, graph), graph, method, metric, scale, bounds, seed)
     if not isinstance(k, str):
-        return Clustering.of(job, k)
-    return _automatic(job) if k == "auto" else _as_many_as_fit(job)
+        return Clustering.of(call, job, k)
+    return _automatic(call, job) if k == "auto" else _as_many_as_fit(call, job)
 
 
-def _as_many_as_fit(job: Job) -> Clustering:
+def _as_many_as_fit(call: Call, job: Job) -> Clustering:
     if not job.problem.bounds.low > 0:
         raise InputError('k="max" makes as many clusters as a least size allows. Give one: Bounds(min_size=...).')
     job.check_bounds(None)
     packed = most_clusters(job.problem)
     k = int(packed.max()) + 1
     return Clustering.of(
-        replace(job, packed=packed), k, notes=[f"The most clusters found within the bounds was {k:,}."]
+        call, replace(job, packed=packed), k, notes=[f"The most clusters found within the bounds was {k:,}."]
     )
 
 
-def _automatic(job: Job) -> Clustering:
+def _automatic(call: Call, job: Job) -> Clustering:
     """An outlier would take a cluster for itself, and squash the scale of the rest, so choose without its values."""
     job.check_bounds(None)
     original, hidden = job, np.empty(0, dtype=np.intp)
@@ -94,15 +105,13 @@ def _automatic(job: Job) -> Clustering:
         job = replace(job, space=space_of(job.nodes, job.order, job.space.metric, job.space.scale, hidden))
         choice = _choose(job)
     notes = [f"Chose k = {choice.k}: {choice.reason}."]
-    if job is original:
-        return Clustering.of(job, choice.k, notes=notes)
-    notes.append(
-        f"Put {counted(len(hidden), 'outlier')} with the neighbours, rather than alone or in pairs: "
-        f"{listed(map(job.describe, hidden.tolist()), 3)}. The clusters were found without their values."
-    )
-    result = Clustering.of(job, choice.k, notes=notes)
-    explained = original.problem.moments.explained(result.labels[job.order])
-    return replace(result, explained=explained, space=original.space.take(job.position))
+    if len(hidden):
+        notes.append(
+            f"Put {counted(len(hidden), 'outlier')} with the neighbours, rather than alone or in pairs: "
+            f"{listed(map(job.describe, hidden.tolist()), 3)}. The clusters were found without their values."
+        )
+    partition = job.solve(choice.k)
+    return Clustering(original, partition, run_of(call, job, partition, notes))
 
 
 def _choose(job: Job) -> Choice:

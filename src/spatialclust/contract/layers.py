@@ -1,39 +1,76 @@
-"""The tables that files hold: nodes, regions and edges, each with its geometry."""
+"""Layers: what a result puts on a map, as features or as a raster, and how they should look."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import shapely
+from numpy.typing import NDArray
 
-from spatialclust.arrays import Ints, Shapes
-from spatialclust.geometry import globe
-from spatialclust.geometry.lengths import edge_lengths, western_edge
-from spatialclust.graph.model import Graph, edge_keys
+from spatialclust.arrays import Floats, Shapes
 from spatialclust.names import free_names
 from spatialclust.nodes.model import Nodes
-from spatialclust.regions.partition import Partition
-from spatialclust.regions.summary import node_names
 
 if TYPE_CHECKING:
     from pyproj import CRS
+    from shapely import Geometry
 
-_TYPES = {0: "Point", 1: "LineString", 3: "Polygon", 4: "MultiPoint", 5: "MultiLineString", 6: "MultiPolygon"}
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    """How a layer looks, in QGIS and on the report's map: a colour for each value of one column.
+
+    Attributes
+    ----------
+    star : str, optional
+        A column of booleans that marks the rows to draw as stars.
+    label : str, optional
+        The column that those rows are labelled by.
+    faint : list
+        The values whose lines are only a background to the rest.
+    hover : list of int
+        The positions of the nodes' variables that pointing at a node shows.
+    land : shapely geometry, optional
+        The land to draw beneath.
+    """
+
+    column: str
+    colours: Mapping[Any, str]
+    star: str | None = None
+    label: str | None = None
+    faint: Sequence[Any] = ()
+    hover: Sequence[int] = ()
+    land: Geometry | None = None
+
+    def name_of(self, value: Any) -> str:
+        """A value as a legend shows it: text as it is, and a number after its column, as in "Cluster 3"."""
+        return value if isinstance(value, str) else f"{self.column.capitalize()} {value}"
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """A table whose `own` columns are ours, and the rest the user's. `shapes` makes a slice of rows' geometry."""
+    """A table with a geometry for each row.
+
+    Attributes
+    ----------
+    own : tuple of str
+        The last columns, which we added to the user's.
+    shapes : function, optional
+        Makes the geometry of a slice of the rows, so that a large layer's is never all in memory.
+    nodes : Nodes, optional
+        The input, if the layer has its rows.
+    """
 
     table: pd.DataFrame
     own: tuple[str, ...] = ()
     shapes: Callable[[slice], Shapes] | None = None
     geometry_type: str | None = None
     crs: CRS | None = None
+    style: Style | None = None
+    nodes: Nodes | None = None
 
     def named(self, fold: Callable[[str], str], reserved: tuple[str, ...] = ()) -> tuple[Layer, list[str]]:
         """The layer with names that a format can tell apart, and a note on each that changed. Ours come last."""
@@ -43,73 +80,50 @@ class Layer:
         return replace(self, table=self.table.set_axis([*free, *self.own], axis=1)), notes
 
 
-def cluster_columns(result: Partition) -> dict[str, Any]:
-    """What a clustering adds to each node."""
-    clustered = result.labels >= 0
-    representative = np.zeros(len(clustered), dtype=np.bool_)
-    representative[result.representatives] = True
-    names = node_names(result.nodes, result.representatives[result.labels]).convert_dtypes()
-    return {
-        "cluster": pd.arrays.IntegerArray(result.labels.astype(np.int64), ~clustered),
-        "representative": representative,
-        "represented_by": names.where(clustered),
-        **result.columns,
-    }
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Named bands on a grid. Bands of floats have NaN for no data, and bands of whole numbers have -1.
+
+    Attributes
+    ----------
+    transform : six floats
+        From a column and a row to x and y, in the order of rasterio's `Affine`.
+    """
+
+    bands: Mapping[str, NDArray[Any]]
+    transform: Sequence[float]
+    crs: CRS | None = None
+    style: Style | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Rows and columns."""
+        return next(iter(self.bands.values())).shape
+
+    def centres(self) -> Floats:
+        """The cells' centres, row by row."""
+        a, b, c, d, e, f = self.transform[:6]
+        row, column = np.indices(self.shape).reshape(2, -1) + 0.5
+        return np.column_stack([a * column + b * row + c, d * column + e * row + f])
 
 
-def node_layer(nodes: Nodes, columns: Mapping[str, Any]) -> Layer:
-    """Every input row and column, then the new columns."""
-    added = pd.DataFrame({name: getattr(values, "array", values) for name, values in columns.items()})
-    table = pd.concat([nodes.table.reset_index(drop=True).reindex(range(len(nodes))), added], axis=1)
-    if nodes.shapes is not None:
-        return Layer(table, tuple(added), nodes.shapes.__getitem__, _geometry_type(nodes.shapes), nodes.crs)
+class LazyLayers(Mapping[str, Layer | Raster]):
+    """Layers by name, each made by its function when it is asked for: a CSV file needs no polygons."""
 
-    def points(rows: slice) -> Shapes:
-        return np.where(nodes.located[rows], shapely.points(nodes.xy[rows]), np.array(None))
+    def __init__(self, **makers: Callable[[], Layer | Raster]) -> None:
+        self._makers = makers
 
-    return Layer(table, tuple(added), points, "Point", nodes.crs)
+    def __getitem__(self, name: str) -> Layer | Raster:
+        return self._makers[name]()
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
 
-def region_layer(result: Partition) -> Layer:
-    """The summary, with each region as a multipolygon."""
-    parts, cluster = globe.polygons_of(result.regions.geometry.to_numpy())
-    shapes = shapely.multipolygons(parts, indices=cluster, out=np.full(result.k, None))
-    return Layer(result.summary, (), shapes.__getitem__, "MultiPolygon", result.nodes.crs)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
 
+    def __len__(self) -> int:
+        return len(self._makers)
 
-def edge_layer(nodes: Nodes, graph: Graph, *, dropped: bool, labels: Ints | None = None) -> Layer:
-    """The graph's edges, and on request those that filters dropped, with their length and status."""
-    groups = {"kept": graph.edges, **(graph.dropped if dropped else {})}
-    edges = np.concatenate(list(groups.values()))
-    status = np.repeat(np.arange(len(groups)), [len(group) for group in groups.values()])
-    if len(graph.links):
-        links = edge_keys(graph.links)
-        status[np.isin(edge_keys(edges), links)] = -1  # its dropped twin, if any, goes below
-        keep = (status >= 0) | (np.arange(len(edges)) < len(graph.edges))
-        edges, status = edges[keep], status[keep]
-    table = pd.DataFrame({"source": node_names(nodes, edges[:, 0]), "target": node_names(nodes, edges[:, 1])})
-    table["length"] = edge_lengths(nodes.xy, nodes.crs, edges)
-    table["status"] = pd.Categorical.from_codes(status % (len(groups) + 1), pd.Index([*groups, "link"]))
-    if labels is not None:
-        table["border"] = labels[edges[:, 0]] != labels[edges[:, 1]]
-    wraps = nodes.geographic and bool((np.abs(np.diff(nodes.xy[edges, 0])) > 180).any())
-
-    def lines(rows: slice) -> Shapes:
-        shapes, placed = np.full(len(edges[rows]), None), nodes.located[edges[rows]].all(axis=1)
-        segments = nodes.xy[edges[rows][placed]]
-        if wraps:
-            segments, edge = globe.cut_at_seam(segments, western_edge(nodes.xy[:, 0]))
-            order = np.argsort(edge, kind="stable")
-            shapes[placed] = shapely.multilinestrings(shapely.linestrings(segments[order]), indices=edge[order])
-        else:
-            shapes[placed] = shapely.linestrings(segments)
-        return shapes
-
-    return Layer(table, (), lines, "MultiLineString" if wraps else "LineString", nodes.crs)
-
-
-def _geometry_type(shapes: Shapes) -> str:
-    """GDAL's name for the type that all the shapes have."""
-    types = set(np.unique(shapely.get_type_id(shapes)).tolist()) - {-1}
-    name = _TYPES.get(types.pop()) if len(types) == 1 else None
-    return "Unknown" if name is None else name + " Z" * bool(shapely.has_z(shapes).any())
+    def __repr__(self) -> str:
+        return f"Layers({', '.join(self)})"

@@ -65,6 +65,15 @@ class Projection:
         """Where points in the nodes' CRS fall."""
         return xy if self.proj is None else self._project(self._degrees(xy))
 
+    def unprojected(self, xy: Floats) -> Floats:
+        """The longitude and latitude of points on the map."""
+        assert self.proj is not None
+        assert self.crs is not None
+        lon, lat = self.proj(xy[..., 0], xy[..., 1], inverse=True)
+        with np.errstate(invalid="ignore"):  # off the globe
+            lon = (lon - self.west) % 360 + self.west
+        return np.asarray(np.stack([lon, lat], axis=-1) / degrees_per_unit(self.crs))
+
     def segments(self, edges: Ints) -> Floats:
         """Edges as m×2×2 segments. On a world map, one that leaves by a side comes back by the other."""
         if not self.world:

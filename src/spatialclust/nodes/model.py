@@ -71,6 +71,8 @@ class Nodes:
         The columns of `table` that `xy` came from, if any.
     decimal_marks : str
         The decimal marks that the input was written with, which settle how to read "1,234".
+    index : Index or None
+        The input's own index, if it was a DataFrame.
     call : Call or None
         The call of `read_nodes` that made these very nodes.
     """
@@ -88,6 +90,7 @@ class Nodes:
     notes: tuple[str, ...] = field(default=())
     coordinate_columns: tuple[str, ...] = ()
     decimal_marks: str = ""
+    index: pd.Index | None = None
     call: Call | None = field(default=None, init=False)
 
     def __repr__(self) -> str:
@@ -156,6 +159,7 @@ class Nodes:
             self,
             table=self.table.iloc[rows].reset_index(drop=True),
             xy=self.xy[rows],
+            index=None if self.index is None else self.index[rows],
             values=self.values[rows],
             shapes=None if self.shapes is None else self.shapes[rows],
             censored=None if self.censored is None else self.censored[rows],

@@ -92,6 +92,7 @@ def read_nodes(
         source=None if isinstance(source, pd.DataFrame) else Path(source).expanduser(),
         notes=tuple(notes),
         coordinate_columns=found.columns,
+        index=source.index if isinstance(source, pd.DataFrame) else None,
         decimal_marks=sheet.marks,
     )
     if series is None:
@@ -106,7 +107,7 @@ def as_nodes(data: Any) -> Nodes:
     return data if isinstance(data, Nodes) else read_nodes(data)
 
 
-def bare_nodes(data: Any, xy: Any = None) -> Nodes:
+def bare_nodes(data: Any, xy: Any = None, *, variables: Names = None) -> Nodes:
     """Nodes from values that need not have coordinates.
 
     An array is taken as it is: NaN is missing, and nothing is guessed. In a table without coordinates, every column
@@ -120,7 +121,7 @@ def bare_nodes(data: Any, xy: Any = None) -> Nodes:
     if isinstance(data, Nodes):
         return data
     if isinstance(data, pd.DataFrame | str | Path):
-        return _of_table(data, xy)
+        return _of_table(data, xy, variables)
     values = _finite(data, "values")
     values = values[:, None] if values.ndim == 1 else values
     if values.ndim != 2 or not len(values):
@@ -146,14 +147,15 @@ def _header_test(x: str | None, y: str | None) -> HeaderTest:
     return lambda names: all(any(matching([name], str(axis)) for name in names) for axis in (x, y))
 
 
-def _of_table(data: pd.DataFrame | str | Path, xy: Any) -> Nodes:
+def _of_table(data: pd.DataFrame | str | Path, xy: Any, variables: Names) -> Nodes:
     sheet = read_sheet(data, test=names_coordinates)
     table, n = sheet.table, len(sheet.table)
     if xy is None and (sheet.geometry is not None or names_coordinates(list(table.columns))):
-        return read_nodes(data)
+        return read_nodes(data, variables=variables)
     nodes = Nodes(table, _coordinates(xy, n), np.empty((n, 0)), (), id_column=find_id(table))
-    nodes = replace(nodes, notes=sheet.notes, decimal_marks=sheet.marks)
-    return with_variables(nodes, Roles(), everything=True)
+    index = data.index if isinstance(data, pd.DataFrame) else None
+    nodes = replace(nodes, notes=sheet.notes, decimal_marks=sheet.marks, index=index)
+    return with_variables(nodes, Roles(None if variables is None else as_list(variables)), everything=True)
 
 
 def _coordinates(xy: Any, n: int) -> Floats:

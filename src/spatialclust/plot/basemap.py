@@ -12,11 +12,13 @@ from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.projection import Projection
 from spatialclust.nodes.model import Nodes
-from spatialclust.plot.figures import MOST_VECTORS, new_axes
+from spatialclust.plot.degrees import take_degrees
+from spatialclust.plot.figures import MOST_VECTORS
 from spatialclust.regions.colours import INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Transform
 
 SEA, LAND, COAST = "#e8f1f7", "#f6f4ee", "#8d9aa3"
 _NARROWEST = 0.3  # the frame's short side over its long side
@@ -24,19 +26,24 @@ _NARROWEST = 0.3  # the frame's short side over its long side
 
 @dataclass(frozen=True, eq=False)
 class BaseMap:
-    """Axes, and the projection that anything drawn on them must go through."""
+    """Axes that take coordinates in the nodes' CRS.
+
+    What `projection` has already projected is drawn with the transform `sheet`. `size` is the map's, in those units.
+    """
 
     ax: Axes
     projection: Projection
+    sheet: Transform
+    size: Floats
 
     @property
     def xy(self) -> Floats:
-        """The nodes' positions on the map."""
-        return self.projection.xy
+        """The nodes' coordinates."""
+        return self.projection.source
 
     def edges(self, edges: Ints, **style: Any) -> None:
         """Draw edges between nodes."""
-        draw_segments(self.ax, self.projection.segments(edges), **style)
+        draw_segments(self.ax, self.projection.segments(edges), transform=self.sheet, **style)
 
     def fill(self, shapes: Shapes, colours: Any, **style: Any) -> None:
         """Draw polygons that are already projected, each in its colour."""
@@ -52,13 +59,13 @@ class BaseMap:
         cuts = rings[starts[1:-1]]
         paths = [Path(*part) for part in zip(np.split(xy, cuts), np.split(codes, cuts), strict=True)]
         colours = colours if isinstance(colours, str) else np.asarray(colours)[source]
-        self.ax.add_collection(PathCollection(paths, facecolors=colours, **style), autolim=False)
+        self.ax.add_collection(PathCollection(paths, facecolors=colours, transform=self.sheet, **style), autolim=False)
 
 
-def base_map(nodes: Nodes, ax: Axes | None = None, *, land: Any = None, cover: Shapes | None = None) -> BaseMap:
+def base_map(nodes: Nodes, ax: Axes, *, land: Any = None, cover: Shapes | None = None) -> BaseMap:
     """Set up a map that shows all the nodes.
 
-    Draw on `.ax`: the nodes are at `.xy`, and other points go through `.projection.points`.
+    Then draw on `ax` in the nodes' CRS: longitude and latitude are projected on the way to the screen.
 
     Parameters
     ----------
@@ -76,18 +83,22 @@ def base_map(nodes: Nodes, ax: Axes | None = None, *, land: Any = None, cover: S
     1.0
     """
     projection = Projection.of(nodes.xy, nodes.crs)
-    base = BaseMap(ax or new_axes(), projection)
-    ax = base.ax
     low, high = view(projection, cover)
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xticks=[], yticks=[])
+    ax.set(xticks=[], yticks=[])
+    if nodes.geographic:
+        sheet = take_degrees(ax, projection, low, high)
+    else:
+        sheet = ax.transData
+        ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+    base = BaseMap(ax, projection, sheet, high - low)
     ax.spines[:].set(color="#bbbbbb", visible=not projection.world)
     if projection.world:
         for line in projection.graticule():
-            ax.plot(*line.T, color="#999999", linewidth=0.3, alpha=0.6, zorder=1.5)
+            ax.plot(*line.T, color="#999999", linewidth=0.3, alpha=0.6, zorder=1.5, transform=sheet)
     if land is not None:
         ax.set_facecolor("white" if projection.world else SEA)
         base.fill(projection.land(land), LAND, edgecolors=COAST, linewidths=0.5, zorder=0.5)
-    _scale_bar(ax, projection, high[0] - low[0])
+    _scale_bar(base)
     return base
 
 
@@ -115,18 +126,19 @@ def scale_length(most: float, projection: Projection) -> tuple[float, str]:
     power = 10.0 ** np.floor(np.log10(most * metres))
     length = power * max(step for step in (1, 2, 5) if step == 1 or step * power <= most * metres)
     if projection.metres is None:
-        return length, f"{length:,.10g} unit{'s' * int(length != 1)}"
+        return length, "1 unit" if length == 1 else f"{length:,.10g} units"
     words = f"{length / 1000:,.0f} km" if length >= 1000 else f"{length:g} m"
-    return length / metres, words + " at the equator" * projection.world
+    return length / metres, f"{words} at the equator" if projection.world else words
 
 
-def _scale_bar(ax: Axes, projection: Projection, width: float) -> None:
+def _scale_bar(base: BaseMap) -> None:
     from matplotlib.font_manager import FontProperties
     from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
-    length, words = scale_length(width / 3.5, projection)
+    ax = base.ax
+    length, words = scale_length(base.size[0] / 3.5, base.projection)
     under = {"bbox_to_anchor": (0, 0), "bbox_transform": ax.transAxes}  # outside the frame, where it hides nothing
     font = FontProperties(size=8)
-    bar = AnchoredSizeBar(ax.transData, length, words, "upper left", 0, 0.6, 3, False, fontproperties=font, **under)
+    bar = AnchoredSizeBar(base.sheet, length, words, "upper left", 0, 0.6, 3, False, fontproperties=font, **under)
     bar.size_bar.get_children()[0].set(linewidth=2.5, edgecolor=INK)
     ax.add_artist(bar).set_clip_on(False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +12,13 @@ import pandas as pd
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
 from spatialclust.plot import legend
-from spatialclust.plot.figures import plain, titled
-from spatialclust.plot.views import standardised, telling_columns
+from spatialclust.plot.figures import plain, subdivided, titled
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import GREY, INK, PALETTE
-from spatialclust.regions.partition import Partition
-from spatialclust.regions.summary import cluster_means
+from spatialclust.regions.summary import cluster_means, standardised
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_PROFILED = 30
 _MOST_STEPS = 120
@@ -31,7 +30,7 @@ _MEASURES = {
 }
 
 
-def silhouette_plot(result: Partition, ax: Axes) -> None:
+def silhouette_plot(result: Clusters, ax: Axes) -> None:
     """Each node's silhouette, by cluster. Below zero, it is more like another cluster than its own."""
     from matplotlib.collections import PolyCollection
 
@@ -65,7 +64,7 @@ def _band(widths: Floats, top: float) -> Floats:
     return np.column_stack([np.concatenate([[0], widths.repeat(2), [0]]), edges])
 
 
-def profiles_plot(result: Partition, ax: Axes) -> None:
+def profiles_plot(result: Clusters, ax: Axes) -> None:
     """Each cluster's mean of each variable, in standard deviations; or its mean series."""
     from matplotlib.collections import LineCollection
 
@@ -81,11 +80,11 @@ def profiles_plot(result: Partition, ax: Axes) -> None:
     legend.cluster_legend(ax, result)
 
 
-def _variable_profiles(result: Partition, ax: Axes) -> tuple[Floats, Floats]:
+def _variable_profiles(result: Clusters, ax: Axes) -> tuple[Floats, Floats]:
     """A category is shown by how often each of its commonest levels occurs."""
     nodes = result.nodes
     shown: dict[tuple[str, int], Floats] = {}
-    columns = telling_columns(result, _MOST_PROFILED)
+    columns = result.telling_columns(_MOST_PROFILED)
     for variable, values in ((nodes.variables[column], nodes.values[:, column]) for column in columns):
         if variable.kind != "category":
             shown[plain(variable.name, 26), len(shown)] = values
@@ -105,12 +104,12 @@ def _variable_profiles(result: Partition, ax: Axes) -> tuple[Floats, Floats]:
     return np.arange(len(names), dtype=np.float64), cluster_means(scores, result.labels, result.k)
 
 
-def _series_profiles(result: Partition, ax: Axes) -> tuple[Floats, Floats]:
+def _series_profiles(result: Clusters, ax: Axes) -> tuple[Floats, Floats]:
     """Long series are averaged over blocks of steps, or the lines would hide each other."""
     assert result.nodes.series is not None
     times = result.nodes.series.index
     means = cluster_means(standardised(result.nodes.values.T).T, result.labels, result.k)
-    size = -(-means.shape[1] // _MOST_STEPS)
+    size = math.ceil(means.shape[1] / _MOST_STEPS)
     size = 12 if 1 < size < 12 else size
     block = np.arange(means.shape[1]) // size
     ticks = np.unique(np.linspace(0, len(times) - 1, 6).astype(int))
@@ -120,12 +119,13 @@ def _series_profiles(result: Partition, ax: Axes) -> tuple[Floats, Floats]:
     return np.arange(block[-1] + 1) * size + (size - 1) / 2, cluster_means(means.T, block, block[-1] + 1).T
 
 
-def comparison_plot(table: pd.DataFrame, figure: Figure) -> None:
+def comparison_plot(table: pd.DataFrame, place: Axes) -> None:
     """A panel for each measure, with a line for each method over k. Unconstrained clustering is dashed."""
     from matplotlib.ticker import MaxNLocator
 
     measures = [name for name in _MEASURES if name in table and table[name].notna().any()]
-    panels = [figure.add_subplot(-(-len(measures) // 2), min(len(measures), 2), i + 1) for i in range(len(measures))]
+    grid = subdivided(place, math.ceil(len(measures) / 2), min(len(measures), 2))
+    panels = [place.figure.add_subplot(grid[i]) for i in range(len(measures))]
     looks = dict(zip(table["method"].unique(), zip(cycle(PALETTE), cycle("osD^v<>")), strict=False))
     for ax, measure in zip(panels, measures, strict=True):
         for method, rows in table.sort_values("k", kind="stable").groupby("method", sort=False):
@@ -136,4 +136,4 @@ def comparison_plot(table: pd.DataFrame, figure: Figure) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.grid(color="#eeeeee")
         titled(ax, _MEASURES[measure], "Clusters (k)")
-    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=4, frameon=False, fontsize=9)
+    place.figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=4, frameon=False, fontsize=9)

@@ -10,8 +10,8 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError
 from spatialclust.plot import legend
 from spatialclust.plot.figures import plain, titled
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import GREY
-from spatialclust.regions.partition import Partition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_LEAVES = 60
 
 
-def dendrogram_plot(result: Partition, ax: Axes) -> None:
+def dendrogram_plot(result: Clusters, ax: Axes) -> None:
     """The last merges, in the colours of the clusters that they fall within. They are chosen by order, not height."""
     from matplotlib.collections import LineCollection
     from matplotlib.lines import Line2D

@@ -1,27 +1,23 @@
-"""What all plots share: new axes, users' text, marker sizes, samples, and saving."""
+"""What all plots share: users' text, titles, marker sizes, the colour bar, and rendering."""
 
 from __future__ import annotations
 
+import io
 import warnings
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spatialclust.arrays import Ints
-from spatialclust.write.files import FIGURE_SUFFIXES, Target, check_target, replacing
+from spatialclust.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colorbar import Colorbar
     from matplotlib.figure import Figure
+    from matplotlib.gridspec import GridSpecFromSubplotSpec
 
 MOST_VECTORS = 5_000  # beyond this many marks, SVG and PDF files hold a picture of them
-
-
-def new_axes(size: tuple[float, float] = (8.0, 6.0)) -> Axes:
-    """Axes on a new pyplot figure, which a notebook shows."""
-    import matplotlib.pyplot as plt
-
-    return plt.figure(figsize=size, layout="constrained").add_subplot()
 
 
 def plain(text: object, most: int = 40) -> str:
@@ -39,25 +35,34 @@ def titled(ax: Axes, title: str, x: str = "", y: str = "") -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
+def subdivided(ax: Axes, rows: int, columns: int) -> GridSpecFromSubplotSpec:
+    """A grid for several panels, in the place of some axes."""
+    place = ax.get_subplotspec()
+    if place is None:
+        raise InputError("This plot has several panels, so it needs axes from a grid, such as plt.subplots() gives.")
+    ax.set_axis_off()
+    ax.set_in_layout(False)
+    return place.subgridspec(rows, columns)
+
+
 def dots(n: int) -> dict[str, Any]:
     """Options for `scatter` that suit this many points."""
     return {"s": float(np.clip(2_600 / max(n, 1) ** 0.75, 1.2, 42)), "linewidths": 0, "rasterized": n > MOST_VECTORS}
 
 
-def sample(rows: Ints, most: int) -> Ints:
-    """At most so many of the rows, shuffled so that no cluster is drawn over the rest, and the same each time."""
-    return np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
+def colour_bar(ax: Axes, drawn: ScalarMappable, label: str, *, height: float = 1.0, clipped: bool = False) -> Colorbar:
+    """A bar to the right of the axes, over a share of their height. `clipped` points its ends, for values beyond it."""
+    place = ax.inset_axes((1.03, 0.0, 0.03, height))
+    bar = ax.figure.colorbar(drawn, cax=place, extend="both" if clipped else "neither")
+    bar.set_label(label, fontsize=9)
+    bar.ax.tick_params(labelsize=8)
+    return bar
 
 
-def save_figure(figure: Figure, path: Target, overwrite: bool = False) -> None:
-    """Write a figure as PNG, SVG or PDF."""
-    path = check_target(path, overwrite, FIGURE_SUFFIXES)
-    with replacing(path, overwrite) as draft, draft.open("wb") as file:
-        render(figure, file, path.suffix[1:].lower(), dpi=200)
-
-
-def render(figure: Figure, file: IO[bytes], form: str, dpi: int) -> None:
-    """Draw a figure into an open file."""
+def render(figure: Figure, form: str, dpi: int) -> bytes:
+    """A figure as the bytes of a "png", "svg" or "pdf" file."""
+    file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # the box that stands in for it says as much
         figure.savefig(file, format=form, dpi=dpi, bbox_inches="tight", facecolor="white")
+    return file.getvalue()

@@ -11,9 +11,10 @@ from matplotlib.patches import Patch
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import counted
-from spatialclust.plot.figures import dots, sample
+from spatialclust.plot.figures import dots
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import INK, PALETTE, rgb
-from spatialclust.regions.partition import Partition
+from spatialclust.regions.summary import sample
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -23,12 +24,12 @@ MOST_DOTS = 50_000
 MOST_NAMED = len(PALETTE)  # with more clusters, colours repeat and cannot name them
 
 
-def clustered_rows(result: Partition, most: int = MOST_DOTS) -> Ints:
+def clustered_rows(result: Clusters, most: int = MOST_DOTS) -> Ints:
     """The rows to draw: all that have a cluster, or a sample."""
     return sample(np.flatnonzero(result.labels >= 0), most)
 
 
-def draw_members(ax: Axes, result: Partition, points: Floats, rows: Ints, scale: float = 1.0) -> None:
+def draw_members(ax: Axes, result: Clusters, points: Floats, rows: Ints, scale: float = 1.0) -> None:
     """Draw some rows in their clusters' colours. `points` are those rows' positions."""
     style = dots(len(rows))
     style |= {"s": style["s"] * scale, "linewidths": 0.3 * (style["s"] * scale > 8), "edgecolors": INK}
@@ -36,7 +37,7 @@ def draw_members(ax: Axes, result: Partition, points: Floats, rows: Ints, scale:
     ax.scatter(points[:, 0], points[:, 1], c=colours[result.labels[rows]], zorder=2, **style)
 
 
-def draw_representatives(ax: Axes, result: Partition, points: Floats, *, white: bool = False) -> list[Artist]:
+def draw_representatives(ax: Axes, result: Clusters, points: Floats, *, white: bool = False) -> list[Artist]:
     """Draw the representatives as stars, unless there are too many to see. Returns their legend entry."""
     if result.k > 1_000:
         return []
@@ -53,7 +54,7 @@ def marker(label: str, **style: object) -> Line2D:
     return Line2D([], [], linestyle="", label=label, **{"marker": "o", **style})  # type: ignore[arg-type]
 
 
-def cluster_legend(ax: Axes, result: Partition, extras: Sequence[Artist] = ()) -> None:
+def cluster_legend(ax: Axes, result: Clusters, extras: Sequence[Artist] = ()) -> None:
     """List the clusters with their sizes, beside the axes."""
     if result.k > MOST_NAMED:
         legend_beside(ax, extras, f"{result.k:,} clusters;\ncolours repeat")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,15 +12,16 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from spatialclust.arrays import Floats, Ints, Shapes
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import counted
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import BaseMap, base_map
-from spatialclust.plot.figures import dots, plain, sample
+from spatialclust.plot.figures import colour_bar, dots, plain
 from spatialclust.plot.views import View, variable_view
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import EDGE_COLOURS, GREY, INK, rgb
-from spatialclust.regions.partition import Partition
+from spatialclust.regions.summary import sample
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -37,7 +39,7 @@ _DROPPED = {
 }
 
 
-def cluster_map(result: Partition, ax: Axes) -> None:
+def cluster_map(result: Clusters, ax: Axes) -> None:
     """Regions, nodes and representatives."""
     base, regions = _region_map(result, ax)
     areas, crowded = result.nodes.are_polygons, len(result.nodes) > legend.MOST_DOTS
@@ -54,12 +56,12 @@ def cluster_map(result: Partition, ax: Axes) -> None:
     if len(result.graph.links):
         entries.append(_edges(base, result.graph.links, "Link", color=INK, linewidth=0.9, linestyle="--", zorder=3))
     if result.k <= MOST_NUMBERED:
-        _number(ax, base.xy[result.representatives])
+        _number(base, result.representatives)
     legend.cluster_legend(ax, result, entries)
     _title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
 
 
-def data_map(result: Partition, ax: Axes) -> None:
+def data_map(result: Clusters, ax: Axes) -> None:
     """The nodes, with one variable as colour and another as size."""
     base = base_map(result.nodes, ax, land=result.graph.land)
     rows = sample(np.flatnonzero(result.nodes.located), legend.MOST_DOTS)
@@ -99,26 +101,24 @@ def graph_map(nodes: Nodes, graph: Graph, ax: Axes) -> None:
     _title(ax, f"The graph: {counted(int(graph.located.sum()), 'node')} in {counted(graph.n_parts, 'part')}{thinned}")
 
 
-def stability_map(result: Partition, ax: Axes) -> None:
+def stability_map(result: Clusters, columns: Mapping[str, Any], ax: Axes) -> None:
     """How surely each node belongs to its cluster, with the outliers ringed."""
-    if "stability" not in result.columns:
-        raise InputError("This result has no stability yet. Plot the one that its stability() gives.")
     base, _ = _region_map(result, ax)
-    rows, stability = legend.clustered_rows(result), result.columns["stability"]
+    rows, stability = legend.clustered_rows(result), np.asarray(columns["stability"])
     rows = rows[np.argsort(-stability[rows], kind="stable")]  # the doubtful on top
     view = View("Stability: share of resamples in the same cluster", stability[rows])
     _shade(base, base.xy[rows], view, dots(len(rows)) | {"vmin": 0, "vmax": 1})
-    outliers = np.flatnonzero(result.columns.get("outlier", ()))
+    outliers = np.flatnonzero(columns.get("outlier", ()))
     if len(outliers):
         legend.legend_beside(ax, [_ring(ax, base.xy[outliers], "Outliers")])
     _title(ax, "How surely each node belongs" + legend.shown(rows, int((result.labels >= 0).sum())))
 
 
-def _region_map(result: Partition, ax: Axes) -> tuple[BaseMap, Shapes]:
+def _region_map(result: Clusters, ax: Axes) -> tuple[BaseMap, Shapes]:
     """A base map with the regions' borders, and the regions as it projects them."""
     shapes = result.regions.geometry.to_numpy()
     base = base_map(result.nodes, ax, land=result.graph.land, cover=shapes)
-    regions = shapely.simplify(base.projection.shapes(shapes), np.ptp(ax.get_xlim()) / 10_000, preserve_topology=False)
+    regions = shapely.simplify(base.projection.shapes(shapes), base.size[0] / 10_000, preserve_topology=False)
     width = float(np.clip(6 / np.sqrt(result.k), 0.1, 0.7))
     base.fill(regions, "none", edgecolors="#444444", linewidths=width, zorder=2.5)
     return base, regions
@@ -128,7 +128,7 @@ def _title(ax: Axes, text: str) -> None:
     ax.set_title(text, loc="left", fontsize=11)
 
 
-def _number(ax: Axes, points: Floats) -> None:
+def _number(base: BaseMap, rows: Ints) -> None:
     look: dict[str, Any] = {
         "fontsize": 9,
         "fontweight": "bold",
@@ -136,13 +136,13 @@ def _number(ax: Axes, points: Floats) -> None:
     }
     offsets = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)]) * 8.0
     # About as far apart as in print, in points.
-    stars = points * 430 / max(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
+    stars = base.projection.xy[rows] * 430 / base.size.max()
     taken = list(stars)
-    for cluster, (x, y) in enumerate(points):
+    for cluster, (x, y) in enumerate(base.xy[rows]):
         room = np.linalg.norm((stars[cluster] + offsets)[:, None] - taken, axis=2).min(axis=1)
         offset = offsets[room.round(3).argmax()]
         taken.append(stars[cluster] + offset)
-        ax.annotate(
+        base.ax.annotate(
             str(cluster), (x, y), offset, textcoords="offset points", ha="center", va="center", zorder=5, **look
         )
 
@@ -161,7 +161,7 @@ def _ring(ax: Axes, points: Floats, name: str) -> Artist:
 
 
 def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, Any]) -> None:
-    """Colour points by a variable, with a bar under the map. Missing values are grey."""
+    """Colour points by a variable, with a bar beside the map. Missing values are grey."""
     from matplotlib import colormaps
 
     known = view.values[~np.isnan(view.values)]
@@ -172,10 +172,7 @@ def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, Any]) -> 
     style |= {"edgecolors": INK, "linewidths": 0.3 * (len(points) < 1_000), "plotnonfinite": True}
     drawn = base.ax.scatter(points[:, 0], points[:, 1], c=view.values, zorder=2, **style)
     clipped = bool(((known < style["vmin"]) | (known > style["vmax"])).any())
-    place = base.ax.inset_axes((1.04, 0.0, 0.03, 0.5))
-    bar = base.ax.figure.colorbar(drawn, cax=place, extend="both" if clipped else "neither")
-    bar.set_label(view.label, fontsize=8)
-    bar.ax.tick_params(labelsize=8)
+    bar = colour_bar(base.ax, drawn, view.label, height=0.5, clipped=clipped)
     view.mark_levels(bar.ax.yaxis)
 
 

@@ -11,10 +11,11 @@ from matplotlib.ticker import AutoLocator
 from spatialclust.arrays import Floats, Ints
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import draw_segments
-from spatialclust.plot.figures import dots, plain, sample, titled
+from spatialclust.plot.figures import dots, plain, titled
 from spatialclust.plot.views import View, ordinate, variable_view
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import INK
-from spatialclust.regions.partition import Partition
+from spatialclust.regions.summary import sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ _MOST_PAIRED = 5
 _MOST_ARROWS = 8
 
 
-def edges_plot(result: Partition, ax: Axes) -> None:
+def edges_plot(result: Clusters, ax: Axes) -> None:
     """The graph's edges between their nodes' values: an edge's length here is what it costs."""
     picked = sample(np.arange(len(result.graph.edges)), _MOST_EDGES)
     rows = legend.clustered_rows(result, 10_000)
@@ -41,14 +42,14 @@ def edges_plot(result: Partition, ax: Axes) -> None:
     )
 
 
-def variables_plot(result: Partition, ax: Axes) -> None:
+def variables_plot(result: Clusters, ax: Axes) -> None:
     """The clusters on the two variables that tell them apart best."""
     rows = legend.clustered_rows(result)
     views = _two(variable_view(result, np.concatenate([rows, result.representatives]), 2))
     _clusters(ax, result, rows, views, "The clusters in variable space")
 
 
-def ordination_plot(result: Partition, ax: Axes) -> None:
+def ordination_plot(result: Clusters, ax: Axes) -> None:
     """The clusters on the two leading axes of all the variables, with the variables that weigh most."""
     rows = legend.clustered_rows(result)
     ordination = ordinate(result, np.concatenate([rows, result.representatives]))
@@ -61,7 +62,7 @@ def ordination_plot(result: Partition, ax: Axes) -> None:
         _arrows(ax, [name for name, _ in longest], tips * 0.33 * np.ptp(points, axis=0).max() / np.hypot(*tips[0]))
 
 
-def pairs_plot(result: Partition, ax: Axes) -> None:
+def pairs_plot(result: Clusters, ax: Axes) -> None:
     """Each pair of the most telling variables, with each one's histogram by cluster. The panels fill `ax`."""
     rows = legend.clustered_rows(result, 5_000)
     views = variable_view(result, rows, _MOST_PAIRED)
@@ -102,7 +103,7 @@ def _frame(ax: Axes, views: list[View], title: str) -> Floats:
     return np.asarray(np.column_stack([x.values, y.values]) + spread)
 
 
-def _clusters(ax: Axes, result: Partition, rows: Ints, views: list[View], title: str) -> Floats:
+def _clusters(ax: Axes, result: Clusters, rows: Ints, views: list[View], title: str) -> Floats:
     """Draw views of some rows and then of the representatives."""
     points = _frame(ax, views, title + legend.shown(rows, int((result.labels >= 0).sum())))
     legend.draw_members(ax, result, points[: len(rows)], rows)
@@ -126,7 +127,7 @@ def _arrows(ax: Axes, names: list[str], tips: Floats) -> None:
     ax.autoscale_view()
 
 
-def _histogram(ax: Axes, result: Partition, view: View, rows: Ints) -> None:
+def _histogram(ax: Axes, result: Clusters, view: View, rows: Ints) -> None:
     known = ~np.isnan(view.values)
     values, labels = view.values[known], result.labels[rows[known]]
     bins = np.histogram_bin_edges(np.log(values) if view.log else values, 20)

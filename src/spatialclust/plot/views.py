@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.plot.figures import plain, sample
-from spatialclust.regions.partition import Partition
-from spatialclust.regions.summary import cluster_means
+from spatialclust.plot.figures import plain
+from spatialclust.regions.clusters import Clusters
+from spatialclust.regions.summary import cluster_means, sample, standardised
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -51,36 +51,16 @@ class Ordination:
     loadings: dict[str, Floats]
 
 
-def variable_view(result: Partition, rows: Ints, most: int) -> list[View]:
+def variable_view(result: Clusters, rows: Ints, most: int) -> list[View]:
     """Some rows' values of the most telling variables, in original units. Series get their ordination's axes."""
     nodes = result.nodes
     if nodes.series is not None:
         return ordinate(result, rows, min(most, 3)).axes
-    chosen = [(nodes.variables[column], nodes.values[rows, column]) for column in telling_columns(result, most)]
+    chosen = [(nodes.variables[column], nodes.values[rows, column]) for column in result.telling_columns(most)]
     return [View(v.name, values, v.levels, v.log and not (values <= 0).any()) for v, values in chosen]
 
 
-def telling_columns(result: Partition, most: int) -> Ints:
-    """The variables whose variance the clusters explain best, in their own order."""
-    if result.nodes.values.shape[1] <= most:
-        return np.arange(result.nodes.values.shape[1])
-    rows = sample(np.flatnonzero(result.labels >= 0), 20_000)
-    scores, labels = standardised(result.space.values[rows]), result.labels[rows]
-    between = np.nansum(
-        np.bincount(labels, minlength=result.k)[:, None] * cluster_means(scores, labels, result.k) ** 2, 0
-    )
-    return np.sort(np.argsort(-between, kind="stable")[:most])
-
-
-def standardised(values: Floats) -> Floats:
-    """Z-scores, with NaN kept, and zeros for a constant."""
-    everyone = np.zeros(len(values), dtype=np.int64)
-    centred = values - cluster_means(values, everyone, 1)
-    spread = np.sqrt(cluster_means(centred**2, everyone, 1))
-    return np.asarray(centred / np.where(spread > 0, spread, 1))
-
-
-def ordinate(result: Partition, rows: Ints, n_axes: int = 2) -> Ordination:
+def ordinate(result: Clusters, rows: Ints, n_axes: int = 2) -> Ordination:
     """Correspondence analysis for counts and flags; otherwise principal components of what was clustered."""
     nodes, embedding = result.nodes, result.space.embedding
     fitted = sample(np.flatnonzero(result.labels >= 0), max(1_000, _MOST_CELLS // max(embedding.shape[1], 1)))
@@ -99,7 +79,7 @@ def ordinate(result: Partition, rows: Ints, n_axes: int = 2) -> Ordination:
     return Ordination("Principal components", axes, {name: loading for name, loading, keep in pairs if keep})
 
 
-def _are_counts(result: Partition) -> bool:
+def _are_counts(result: Clusters) -> bool:
     """Whether all are flags, or else whole numbers with zeros among them, as tallies of finds or species have."""
     nodes, values = result.nodes, result.nodes.values
     kinds = {variable.kind for variable in nodes.variables}

@@ -14,6 +14,7 @@ from spatialclust.errors import InputError
 from spatialclust.geometry.lengths import degrees_per_unit
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import point_nodes, read_nodes
+from spatialclust.notes import as_notes
 from spatialclust.regions.faces import holders
 
 if TYPE_CHECKING:
@@ -21,19 +22,17 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 
-def locate(regions: GeoDataFrame, points: Any, **read_options: Any) -> pd.DataFrame:
+def locate(regions: GeoDataFrame, points: Nodes) -> pd.DataFrame:
     """Each point's `cluster`, and whether it is `outside` every region, where its cluster is -1.
-
-    `points` is anything that `read_nodes` takes, `Nodes`, or an n×2 array in the regions' CRS.
 
     Examples
     --------
     >>> import geopandas, shapely
     >>> regions = geopandas.GeoDataFrame({"cluster": [0]}, geometry=[shapely.box(0, 0, 2, 2)])
-    >>> locate(regions, [[1, 1], [5, 5]]).to_dict("list")
+    >>> locate(regions, point_nodes([[1, 1], [5, 5]])).to_dict("list")
     {'cluster': [0, -1], 'outside': [False, True]}
     """
-    xy = moved(as_points(points, regions.crs, **read_options), regions.crs)
+    xy = moved(points, regions.crs)
     found = covering(regions.geometry.to_numpy(), xy, regions.crs)
     labels = np.append(regions["cluster"].to_numpy(dtype=np.int64), -1)[found]
     return pd.DataFrame({"cluster": labels, "outside": found < 0})
@@ -65,7 +64,7 @@ def as_points(points: Any, assumed: CRS | None, /, **read_options: Any) -> Nodes
         raise InputError(
             "The points have no CRS, and cannot be longitudes and latitudes as the nodes are. Give theirs."
         )
-    notes = [note for note in nodes.notes if "as planar" not in note]
+    notes = as_notes(nodes.notes, without="planar")
     return replace(nodes, crs=assumed, notes=(*notes, f'Took the points to be in the CRS "{assumed.name}".'))
 
 

@@ -29,6 +29,19 @@ def cluster_means(values: Floats, labels: Ints, k: int) -> Floats:
     return np.asarray(pd.DataFrame(values, copy=False).groupby(labels).mean().reindex(range(k)))
 
 
+def standardised(values: Floats) -> Floats:
+    """Z-scores, with NaN kept, and zeros for a constant."""
+    everyone = np.zeros(len(values), dtype=np.int64)
+    centred = values - cluster_means(values, everyone, 1)
+    spread = np.sqrt(cluster_means(centred**2, everyone, 1))
+    return np.asarray(centred / np.where(spread > 0, spread, 1))
+
+
+def sample(rows: Ints, most: int) -> Ints:
+    """At most so many of the rows, shuffled so that no cluster is drawn over the rest, and the same each time."""
+    return np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
+
+
 def _of_variables(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:
     table = pd.DataFrame(cluster_means(nodes.values, labels, k))
     for column, variable in enumerate(nodes.variables):

@@ -25,8 +25,8 @@ function hoverText(data, node) {
     const value = values[node];
     return `${plain(name)}: ${value === null ? "missing" : plain(levels.length ? levels[value] : value)}`;
   });
-  const role = node < data.colours.length ? " (representative)" : "";
-  return [`${plain(data.idName)}: ${plain(data.ids[node])}`, `Cluster ${data.cluster[node]}${role}`, ...values].join("<br>");
+  const role = node < data.stars ? ` (${plain(data.starName)})` : "";
+  return [`${plain(data.idName)}: ${plain(data.ids[node])}`, `${plain(data.names[data.category[node]])}${role}`, ...values].join("<br>");
 }
 
 function points(data, nodes, marker) {
@@ -36,21 +36,21 @@ function points(data, nodes, marker) {
     hovertext: nodes.map((node) => hoverText(data, node)),
     hoverinfo: "text",
     mode: "markers",
-    marker: { color: nodes.map((node) => data.colours[data.cluster[node]]), ...marker },
+    marker: { color: nodes.map((node) => data.colours[data.category[node]]), ...marker },
   };
 }
 
 function nodeTraces(data, xRange, yRange) {
   const within = (value, [low, high]) => value !== null && value >= low && value <= high;
   const inView = [...data.x.keys()].filter((node) => within(data.x[node], xRange) && within(data.y[node], yRange));
-  const stars = inView.filter((node) => node < data.colours.length);
+  const stars = inView.filter((node) => node < data.stars);
   const others = inView.slice(stars.length, stars.length + MOST_DRAWN);
   const thinned = stars.length + others.length < inView.length;
   document.getElementById("shown").textContent =
     (thinned ? `${others.length.toLocaleString("en")} nodes are drawn; zoom in for the rest. ` : "") +
     (data.x.length < data.total ? `The map holds ${data.x.length.toLocaleString("en")} of the ${data.total.toLocaleString("en")} nodes.` : "");
   const few = stars.length <= MOST_NUMBERED;
-  const numbers = { mode: "markers+text", text: stars.map(String), textposition: "top right", textfont: { color: "black", size: 13 } };
+  const numbers = { mode: "markers+text", text: stars.map((node) => data.numbers[data.category[node]]), textposition: "top right", textfont: { color: "black", size: 13 } };
   return [
     points(data, others, { size: others.length > 1500 ? 4 : 7, line: { color: "#222", width: others.length > 1500 ? 0.2 : 0.5 } }),
     { ...points(data, stars, { symbol: "star", size: few ? 15 : 7, line: { color: "black", width: few ? 1 : 0.4 } }), ...(few ? numbers : {}) },
@@ -78,7 +78,7 @@ async function showMap(plotly, packed) {
   const ground = [
     polygons(data.land, data.ground.land, data.ground.coast),
     ...[...new Set(data.colours)].map((colour) =>
-      polygons(data.regions.filter(([cluster]) => data.colours[cluster] === colour), `${colour}73`, "#444"),
+      polygons(data.regions.filter(([category]) => data.colours[category] === colour), `${colour}73`, "#444"),
     ),
     ...data.graticule.map(([x, y]) => ({ x, y, mode: "lines", line: { color: "#99999980", width: 0.5 }, hoverinfo: "skip" })),
   ];

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,17 @@ import pandas as pd
 import shapely
 
 from spatialclust.arrays import Floats, Ints, Shapes
+from spatialclust.contract.layers import Layer
+from spatialclust.contract.model import Contract
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.projection import Projection
+from spatialclust.nodes.model import Nodes
 from spatialclust.plot.basemap import COAST, LAND, SEA, view
-from spatialclust.plot.figures import sample
-from spatialclust.plot.views import telling_columns
-from spatialclust.regions.partition import Partition
+from spatialclust.regions.summary import sample
 
 _GRID = 1_000_000  # positions are whole numbers, with this many across the map
 _MOST_NODES = 200_000
 _MOST_VERTICES = 60_000
-_MOST_VARIABLES = 6
 
 
 def packed(text: str) -> str:
@@ -28,13 +29,33 @@ def packed(text: str) -> str:
     return base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
 
 
-def packed_map(result: Partition, room: int) -> str:
-    """Packed JSON. To fit in `room` bytes, hovering first loses variables, and then nodes are sampled."""
-    projection, regions = Projection.of(result.nodes.xy, result.nodes.crs), result.regions.geometry.to_numpy()
+def mapped_layer(result: Contract) -> Layer | None:
+    """The first layer, if it holds nodes with coordinates and has a style."""
+    layer = next(iter(result.layers.values()), None)
+    if isinstance(layer, Layer) and layer.style and layer.nodes is not None and layer.nodes.located.any():
+        return layer
+    return None
+
+
+def packed_map(layer: Layer, areas: Layer | None, room: int) -> str:
+    """Packed JSON of some nodes, over an area for each of their colours if there are such.
+
+    To fit in `room` bytes, hovering first loses variables, and then nodes are sampled.
+    """
+    nodes, style = layer.nodes, layer.style
+    assert nodes is not None
+    assert style is not None
+    ours = layer.named(str)[0].table  # the input may have columns with the same names
+    category = pd.Index(list(style.colours)).get_indexer(pd.Index(ours[style.column]))
+    drawn = np.flatnonzero((category >= 0) & nodes.located)
+    stars = drawn[ours[style.star].to_numpy(bool)[drawn]] if style.star else drawn[:0]
+    stars = stars[np.argsort(category[stars], kind="stable")]
+    regions = areas.shapes(slice(None)) if areas and areas.shapes else np.empty(0, dtype=object)
+    projection = Projection.of(nodes.xy, nodes.crs)
     low, high = view(projection, regions)
     cell = float((high - low).max()) / _GRID
     window = shapely.box(*(2 * low - high), *(2 * high - low))
-    land = np.empty(0, dtype=object) if result.graph.land is None else projection.land(result.graph.land)
+    land = np.empty(0, dtype=object) if style.land is None else projection.land(style.land)
     land = shapely.intersection(shapely.make_valid(land), window)
     graticule = projection.graticule() if projection.world else []
     fixed = {
@@ -43,38 +64,38 @@ def packed_map(result: Partition, room: int) -> str:
         "metres": projection.metres is not None,
         "world": projection.world,
         "graticule": [((line - low) / cell).round().T.tolist() for line in graticule],
-        "colours": result.colours.tolist(),
+        "colours": list(style.colours.values()),
+        "names": [style.name_of(value) for value in style.colours],
+        "numbers": ["" if isinstance(value, str) else str(value) for value in style.colours],
+        "stars": len(stars),
+        "starName": style.star,
         "ground": {"sea": SEA if len(land) else "white", "land": LAND, "coast": COAST},
         "land": _rings(land, low, cell),
         "regions": _rings(projection.shapes(regions), low, cell),
-        "total": int((result.labels >= 0).sum()),
+        "total": len(drawn),
     }
-    members = np.setdiff1d(np.flatnonzero((result.labels >= 0) & result.nodes.located), result.representatives)
-    rows, n_variables = sample(members, _MOST_NODES), _MOST_VARIABLES * (result.nodes.series is None)
+    rows, hover = sample(np.setdiff1d(drawn, stars), _MOST_NODES), style.hover
     while True:
-        nodes = _nodes(
-            result, np.concatenate([result.representatives, rows]), (projection.xy - low) / cell, n_variables
-        )
-        data = packed(json.dumps(fixed | nodes))
+        shown = np.concatenate([stars, rows])
+        points = _nodes(nodes, shown, (projection.xy - low) / cell, hover)
+        data = packed(json.dumps({**fixed, **points, "category": category[shown].tolist()}))
         if len(data) <= room or not len(rows):
             return data
-        if n_variables:
-            n_variables //= 3
+        if hover:
+            hover = hover[: len(hover) // 3]
         else:
             rows = rows[: int(0.8 * len(rows) * max(room, 0) / len(data))]
 
 
-def _nodes(result: Partition, rows: Ints, xy: Floats, n_variables: int) -> dict[str, Any]:
-    """The representatives come first, and the rest in random order, so that any first few are a fair sample."""
-    nodes = result.nodes
+def _nodes(nodes: Nodes, rows: Ints, xy: Floats, hover: Sequence[int]) -> dict[str, Any]:
+    """The stars come first, and the rest in random order, so that any first few are a fair sample."""
     variables = [
         {"name": nodes.variables[c].name, "levels": nodes.variables[c].levels, "values": _short(nodes.values[rows, c])}
-        for c in (telling_columns(result, n_variables) if n_variables else ())
+        for c in hover
     ]
     x, y = (_short(axis, 7) for axis in xy[rows].round().T)
     ids = nodes.ids.iloc[rows].fillna("").str.slice(0, 80).tolist()
-    names = {"ids": ids, "idName": nodes.id_column or "Row"}
-    return {"x": x, "y": y, "cluster": result.labels[rows].tolist(), "variables": variables, **names}
+    return {"x": x, "y": y, "variables": variables, "ids": ids, "idName": nodes.id_column or "Row"}
 
 
 def _short(values: Floats, digits: int = 5) -> Any:

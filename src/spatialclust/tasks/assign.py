@@ -1,6 +1,7 @@
 """Giving new points the region that they lie in."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,18 +9,25 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Bools, Ints
+from spatialclust.calls import Call
+from spatialclust.contract.features import node_layer
+from spatialclust.contract.layers import Layer
+from spatialclust.contract.model import Finding
+from spatialclust.contract.run import Run
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.model import Nodes
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.locate import as_points, locate
-from spatialclust.regions.partition import Partition
+from spatialclust.result import Result
 from spatialclust.write.files import Target
 from spatialclust.write.geopackage import read_regions
-from spatialclust.write.results import write_points
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Assignment:
-    """New points and their regions, in the points' row order.
+class Assignment(Result):
+    """New points and their regions, in the points' row order. It has all that a `Result` has.
+
+    Its layer is the points, with `cluster`, `represented_by` and `outside`.
 
     Attributes
     ----------
@@ -34,26 +42,40 @@ class Assignment:
     points: Nodes
     labels: Ints
     represented_by: pd.Series
+    run: Run
 
-    def __repr__(self) -> str:
+    @property
+    def finding(self) -> Finding:
         inside, unplaced = int(np.count_nonzero(self.labels >= 0)), int(np.count_nonzero(~self.points.located))
         outside = len(self.labels) - inside - unplaced
         rest = f", {unplaced:,} without coordinates" if unplaced else ""
-        return f"{counted(len(self.labels), 'point')}: {inside:,} in a region, {outside:,} outside all regions{rest}."
+        return Finding(
+            f"{counted(len(self.labels), 'point')}: {inside:,} in a region, {outside:,} outside all regions{rest}.",
+            facts={"labels": self.labels, "n_outside": outside + unplaced},
+        )
 
     @property
     def outside(self) -> Bools:
         """Which points are in no region."""
         return self.labels < 0
 
-    def to_file(self, path: Target, overwrite: bool = False) -> tuple[str, ...]:
-        """Write the points with `cluster`, `represented_by` and `outside`. Returns notes on what had to change."""
+    @property
+    def layers(self) -> Mapping[str, Layer]:
         cluster = pd.arrays.IntegerArray(self.labels, self.outside)
         columns = {"cluster": cluster, "represented_by": self.represented_by, "outside": self.outside}
-        return write_points(self.points, columns, path, overwrite)
+        return {"nodes": node_layer(self.points, columns)}
 
 
-def assign(result: Partition | Target, points: Any, **read_options: Any) -> Assignment:
+def assign(
+    result: Clusters | Target,
+    points: Any,
+    *,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    id: str | None = None,
+    layer: str | int | None = None,
+) -> Assignment:
     """Give new points their region, and flag those that are outside all regions.
 
     Parameters
@@ -62,8 +84,12 @@ def assign(result: Partition | Target, points: Any, **read_options: Any) -> Assi
         A result, or the GeoPackage that it was written to.
     points : path, DataFrame, GeoDataFrame, Nodes or n×2 array
         In any CRS. Points without one are taken to be in the regions'.
-    **read_options
-        `x`, `y`, `crs`, `id` and `layer` of the points, as for `read_nodes`.
+    x, y, crs, id, layer
+        Of the points, as for `read_nodes`.
+
+    Returns
+    -------
+    Assignment
 
     Examples
     --------
@@ -72,10 +98,12 @@ def assign(result: Partition | Target, points: Any, **read_options: Any) -> Assi
     >>> assign(sc.cluster(table, 2), [[1, 2], [8, 3], [99, 99]])
     3 points: 2 in a region, 1 outside all regions.
     """
-    if not isinstance(result, Partition | str | os.PathLike):
+    call = Call.of(assign, locals())
+    if not isinstance(result, Clusters | str | os.PathLike):
         raise InputError(f"Cannot assign to a {type(result).__name__}. Give a result of cluster(), or its GeoPackage.")
-    regions = result.regions if isinstance(result, Partition) else read_regions(result)
-    nodes = as_points(points, regions.crs, **read_options)
+    regions = result.regions if isinstance(result, Clusters) else read_regions(result)
+    nodes = as_points(points, regions.crs, x=x, y=y, crs=crs, id=id, layer=layer)
     labels = locate(regions, nodes)["cluster"].to_numpy()
     names = regions.reindex(columns=["cluster", "representative"]).drop_duplicates("cluster").set_index("cluster")
-    return Assignment(nodes, labels, names["representative"].convert_dtypes().reindex(labels).reset_index(drop=True))
+    represented_by = names["representative"].convert_dtypes().reindex(labels).reset_index(drop=True)
+    return Assignment(nodes, labels, represented_by, Run(call, nodes.notes))

@@ -1,22 +1,27 @@
 """Methods and numbers of clusters, side by side."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+import operator
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from operator import call
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
+from spatialclust.calls import Call
+from spatialclust.clustering.inputs import with_chosen
 from spatialclust.clustering.job import Job
+from spatialclust.contract.model import Finding, Plot, Table
+from spatialclust.contract.run import Run
 from spatialclust.distance.landmarks import Landmarks, spread_evenly
 from spatialclust.distance.paths import all_paths
-from spatialclust.errors import InputError
+from spatialclust.errors import InputError, counted
 from spatialclust.geometry.lengths import edge_lengths
 from spatialclust.methods.names import as_method
+from spatialclust.nodes.read import Names
 from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
+from spatialclust.result import Result
 from spatialclust.search.bounds import Bounds
 from spatialclust.search.merging import ward_tree
 from spatialclust.search.problem import Method, Problem
@@ -27,28 +32,71 @@ _EXACT = 1_500  # nodes, above which silhouettes and the unconstrained reference
 _SAMPLE = 700
 
 
+class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
+    """What `compare` gives: a DataFrame that is also a `Result`. `plot` is pandas's; ours is in `plots`.
+
+    It has a row for each `method` and `k`, with the variance `explained`; the mean `silhouette` on direct distances and
+    `silhouette_path` on path distances; `pseudo_f`; the count of edges between clusters, `border_edges`, and about how
+    long the borders are, `border_length`; and `explained_unconstrained` and `silhouette_unconstrained`, which Ward's
+    method reaches when clusters need not be connected.
+    """
+
+    _metadata: ClassVar[list[str]] = ["run"]  # how pandas is told of a subclass's attributes
+    plot = pd.DataFrame.plot
+
+    def __init__(self, table: pd.DataFrame, run: Run) -> None:
+        super().__init__(table)
+        self.run = run
+        self.attrs["notes"] = list(run.notes)
+
+    @property
+    def finding(self) -> Finding:
+        fits, methods = self.groupby("method", sort=False)["explained"].mean(), self["method"].unique()
+        counts = counted(self["k"].nunique(), "number", "numbers")
+        headline = f"Compared {counted(len(methods), 'method')} at {counts} of clusters."
+        best = f"On average {fits.idxmax()} explains most of the variance, {fits.max():.0%}."
+        return Finding(headline, [best] if len(methods) > 1 else [])
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        return {"comparison": Table("Each method at each k", pd.DataFrame(self), printed=len(self))}
+
+    @property
+    def plots(self) -> Mapping[str, Plot]:
+        from spatialclust.plot.charts import comparison_plot
+
+        return {"elbow": Plot(partial(comparison_plot, self), "How the fit changes with k.", (10.0, 7.0))}
+
+
 def compare(
     data: Any,
     ks: int | Iterable[int],
     *,
     methods: str | Method | Iterable[str | Method] = ("refined", "ward"),
+    variables: Names = None,
     graph: Any = None,
     metric: str | None = None,
     scale: str | None = None,
     bounds: Bounds | None = None,
     seed: int = 0,
-) -> pd.DataFrame:
+) -> Comparison:
     """Cluster with each method at each k, and measure the results. A tree is built once for all k.
 
-    The other options are as for `cluster`.
+    Parameters
+    ----------
+    data : Nodes, path, DataFrame or array
+        As for `cluster`.
+    ks : int or list of int
+        The numbers of clusters.
+    methods : list of str or of method objects
+        The methods.
+    variables, graph, metric, scale, bounds, seed
+        As for `cluster`.
 
     Returns
     -------
-    DataFrame
-        A row for each `method` and `k`, with the variance `explained`; the mean `silhouette` on direct distances and
-        `silhouette_path` on path distances; `pseudo_f`; the count of edges between clusters, `border_edges`, and about
-        how long the borders are, `border_length`; and `explained_unconstrained` and `silhouette_unconstrained`, which
-        Ward's method reaches when clusters need not be connected. Its `attrs["notes"]` says what was approximated.
+    Comparison
+        A DataFrame with a row for each method and k.
 
     Examples
     --------
@@ -56,16 +104,18 @@ def compare(
     >>> compare(gauges, [2, 3], methods="ward")[["method", "k", "explained"]].round(2).to_numpy().tolist()
     [['ward', 2, 0.98], ['ward', 3, 0.99]]
     """
+    call = Call.of(compare, locals())
     methods = [as_method(method) for method in ([methods] if isinstance(methods, str | Method) else methods)]
     ks = list(ks) if isinstance(ks, Iterable) else [ks]
     if not methods or not ks:
         raise InputError("There is nothing to compare. Give at least one method and one k.")
-    job = Job.of(data, graph, methods[0], metric, scale, bounds, seed)
-    ks = sorted({job.check(k) for k in ks})
+    job = Job.of(with_chosen(data, variables, graph), graph, methods[0], metric, scale, bounds, seed)
+    others = [Job.of(job.nodes, job.graph, method, metric, scale, bounds, seed) for method in methods[1:]]
+    ks = sorted({each.check(k) for each in (job, *others) for k in ks})
     names = [method.name for method in methods]
     names = [name if names.count(name) == 1 else repr(method) for name, method in zip(names, methods, strict=True)]
 
-    runs = [_labelings(job if method is methods[0] else replace(job, method=method), ks) for method in methods]
+    runs = [_labelings(each, ks) for each in (job, *others)]
     problem = job.problem
     few = _SAMPLE if len(problem) > _EXACT else _EXACT
     sample = spread_evenly(problem.adjacency, max(few, min(5 * ks[-1], 5_000)), job.space.informed)
@@ -73,7 +123,7 @@ def compare(
         lambda: _unconstrained(problem, sample, ks),
         lambda: (job.space.matrix(sample), _paths_among(problem, sample)),
     ]
-    free, (direct, along) = in_parallel("Comparing", call, works)
+    free, (direct, along) = in_parallel("Comparing", operator.call, works)
     reference = {
         "explained_unconstrained": _explained(problem, free),
         "silhouette_unconstrained": _silhouettes(direct, free, sample),
@@ -88,10 +138,11 @@ def compare(
             "pseudo_f": [pseudo_f(share, len(problem), k) for share, k in zip(explained, ks, strict=True)],
         }
         tables.append(pd.DataFrame({"method": name, "k": ks, **columns, **_borders(job, labelings), **reference}))
-    table = pd.concat(tables, ignore_index=True)
-    sampled = f"Silhouettes and the unconstrained clusters come from {len(sample):,} evenly spread nodes."
-    table.attrs["notes"] = [*job.nodes.notes, *job.graph.notes, *[sampled] * (len(problem) > max(_EXACT, len(sample)))]
-    return table
+    notes = [*job.nodes.notes, *job.graph.notes]
+    if len(problem) > max(_EXACT, len(sample)):
+        notes.append(f"Silhouettes and the unconstrained clusters come from {len(sample):,} evenly spread nodes.")
+    settings = {"methods": names, "ks": ks, "metric": job.space.metric, "scale": job.space.scale, "seed": job.seed}
+    return Comparison(pd.concat(tables, ignore_index=True), Run(call, notes, settings))
 
 
 def _labelings(job: Job, ks: list[int]) -> list[Ints]:

@@ -13,6 +13,7 @@ from spatialclust.errors import InputError
 Target: TypeAlias = str | os.PathLike[str]
 
 TABLE_SUFFIXES = (".gpkg", ".parquet", ".geojson", ".csv")
+RASTER_SUFFIXES = (".tif", ".tiff")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 REPORT_SUFFIXES = (".html",)
 

@@ -14,7 +14,8 @@ from spatialclust.contract.layers import Layer
 from spatialclust.errors import InputError
 from spatialclust.write.files import Target
 from spatialclust.write.formats import spare_name, write_gdal
-from spatialclust.write.provenance import FORMAT_VERSION
+from spatialclust.write.record import FORMAT_VERSION
+from spatialclust.write.styles import layer_qml
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -22,15 +23,17 @@ if TYPE_CHECKING:
 _MOST_COLUMNS = 1_998  # SQLite's 2,000, less the key and the geometry
 
 
-def write_layers(layers: Mapping[str, Layer], path: Path, styles: Mapping[str, str]) -> None:
-    """Write layers whose names are already distinct, and the QML that QGIS should open each with."""
+def write_layers(layers: Mapping[str, Layer], path: Path) -> None:
+    """Write layers whose names are already distinct, and the style that QGIS should open each with."""
     for name, layer in layers.items():
         if layer.table.shape[1] > _MOST_COLUMNS:
             raise InputError(
                 f"The {name} layer has {layer.table.shape[1]:,} columns, but a GeoPackage holds {_MOST_COLUMNS:,}. "
                 "Write a .parquet or .csv file."
             )
-    for name, layer in {**layers, **({"layer_styles": _style_table(layers, styles)} if styles else {})}.items():
+    if styles := {name: layer_qml(layer, layer.style) for name, layer in layers.items() if layer.style}:
+        layers = {**layers, "layer_styles": _style_table(layers, styles)}
+    for name, layer in layers.items():
         # GDAL would take a column with the key's name for the key, and sort the rows by it.
         columns = {"FID": spare_name("fid", layer), "GEOMETRY_NAME": spare_name("geom", layer)}
         # Older QGIS warns of newer versions.

@@ -1,115 +1,79 @@
-"""Results, points and graphs into files, in the format that the file's name asks for."""
+"""Any result's layers and tables into a file, in the format that the file's name asks for."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spatialclust.contract.layers import Layer, cluster_columns, edge_layer, node_layer, region_layer
+from spatialclust.contract.features import as_features
+from spatialclust.contract.layers import Layer, Raster
+from spatialclust.contract.model import Contract
+from spatialclust.errors import InputError
 from spatialclust.geometry.projection import require_coordinates
-from spatialclust.graph.model import Graph
-from spatialclust.nodes.model import Nodes
-from spatialclust.regions.partition import Partition
-from spatialclust.write import formats, styles
-from spatialclust.write.files import REPORT_SUFFIXES, TABLE_SUFFIXES, Target, check_target, replacing
+from spatialclust.write import formats
+from spatialclust.write.files import RASTER_SUFFIXES
 from spatialclust.write.geopackage import write_layers
-from spatialclust.write.provenance import run_table
-
-_ONE_LAYER = {".csv": formats.write_csv, ".parquet": formats.write_parquet, ".geojson": formats.write_geojson}
+from spatialclust.write.record import run_table
 
 
-def write_result(
-    result: Partition, path: Target, overwrite: bool = False, tables: Mapping[str, pd.DataFrame] = MappingProxyType({})
-) -> tuple[str, ...]:
-    """Write a GeoPackage, the nodes alone (.parquet, .geojson, .csv), or the report (.html).
-
-    `tables` are more tables for a GeoPackage, by name. Returns notes on what the format made us change.
-    """
-    path = check_target(path, overwrite, TABLE_SUFFIXES + REPORT_SUFFIXES)
-    if path.suffix.lower() in _ONE_LAYER:
-        return write_points(result.nodes, cluster_columns(result), path, overwrite)
-    with replacing(path, overwrite) as draft:
-        if path.suffix.lower() == ".gpkg":
-            return _write_geopackage(result, draft, tables)
-        from spatialclust.report.page import report_html
-
-        draft.write_text(report_html(result), encoding="utf-8")
+def write_data(result: Contract, path: Path) -> tuple[str, ...]:
+    """Write to a path that is free. Returns notes on what the format made us change."""
+    suffix = path.suffix.lower()
+    if suffix == ".gpkg":
+        return _write_geopackage(result, path)
+    first = _first_layer(result)
+    if suffix in RASTER_SUFFIXES:
+        if not isinstance(first, Raster):
+            raise InputError(f'The result is no grid, so it cannot go to "{path.name}". End its name in .gpkg or .csv.')
+        formats.write_geotiff(first, path)
         return ()
+    layer = as_features(first)
+    if suffix == ".csv":
+        return tuple(formats.write_csv(_with_coordinates(layer), path))
+    if layer.shapes is None:
+        raise InputError(f'The result has no map, so it cannot go to "{path.name}". End its name in .csv or .gpkg.')
+    _require_geometry(layer, path)
+    return tuple((formats.write_parquet if suffix == ".parquet" else formats.write_geojson)(layer, path))
 
 
-def write_points(nodes: Nodes, columns: Mapping[str, Any], path: Target, overwrite: bool = False) -> tuple[str, ...]:
-    """Write every row and column of some nodes, with new columns. Returns notes on what had to change."""
-    path = _check(nodes, path, overwrite)
-    if path.suffix.lower() == ".csv":
-        columns = {**_lost_coordinates(nodes), **columns}
-    with replacing(path, overwrite) as draft:
-        return _write({"nodes": node_layer(nodes, columns)}, draft, {})
+def _first_layer(result: Contract) -> Layer | Raster:
+    """Or the first table, if the result has nothing to put on a map."""
+    return next(iter(result.layers.values()), None) or Layer(next(iter(result.tables.values())).frame)
 
 
-def write_graph(nodes: Nodes, graph: Graph, path: Target, overwrite: bool = False) -> tuple[str, ...]:
-    """Write the kept and dropped edges, with their length and status. A GeoPackage also gets the nodes."""
-    path = _check(nodes, path, overwrite)
-    edges = edge_layer(nodes, graph, dropped=True)
-    layers = {"edges": edges}
-    if path.suffix.lower() == ".gpkg":
-        degree = np.bincount(graph.edges.ravel(), minlength=len(nodes))
-        parts = pd.Series(graph.parts[graph.located], np.flatnonzero(graph.located)).rank(method="dense") - 1
-        layers["nodes"] = node_layer(
-            nodes, {"part": parts.astype("Int64").reindex(range(len(nodes))), "degree": degree}
-        )
-    with replacing(path, overwrite) as draft:
-        return _write(layers, draft, {"edges": styles.edge_style(edges.table["status"].unique())})
+def _write_geopackage(result: Contract, path: Path) -> tuple[str, ...]:
+    """The features, the tables and the run. A raster goes in as points, unless there are features to stand for it."""
+    layers: dict[str, Layer] = {}
+    for name, layer in result.layers.items():
+        if isinstance(layer, Layer) or len(result.layers) == 1:
+            layers[name] = as_features(layer)
+            _require_geometry(layers[name], path)
+    for name, table in result.tables.items():
+        layers.setdefault(name, Layer(table.frame))  # a layer of the same name holds the table's columns already
+    notes: list[str] = []
+    for name, layer in layers.items():
+        # SQLite ignores letter case, and GeoPandas would hide a column called geometry behind its own.
+        layers[name], renamings = layer.named(str.lower, reserved=("geometry",))
+        notes += [note for note in renamings if note not in notes]
+    write_layers({**layers, "run": Layer(run_table(result, notes))}, path)
+    return tuple(notes)
 
 
-def _check(nodes: Nodes, path: Target, overwrite: bool) -> Path:
-    path = check_target(path, overwrite, TABLE_SUFFIXES)
-    if path.suffix.lower() != ".csv":
-        require_coordinates(nodes.xy, f"{path.suffix} file")
-    return path
+def _require_geometry(layer: Layer, path: Path) -> None:
+    if layer.nodes is not None:
+        require_coordinates(layer.nodes.xy, f"{path.suffix} file")
 
 
-def _write(layers: Mapping[str, Layer], path: Path, qml: Mapping[str, str]) -> tuple[str, ...]:
-    """Write all the layers to a GeoPackage, or the only one to another format."""
-    if path.suffix.lower() in _ONE_LAYER:
-        (layer,) = layers.values()
-        return tuple(_ONE_LAYER[path.suffix.lower()](layer, path))
-    named = {name: _for_geopackage(layer) for name, layer in layers.items()}
-    write_layers({name: layer for name, (layer, _) in named.items()}, path, qml)
-    return tuple(note for _, notes in named.values() for note in notes)
-
-
-def _for_geopackage(layer: Layer) -> tuple[Layer, list[str]]:
-    """SQLite ignores letter case, and GeoPandas would hide a column called geometry behind its own."""
-    return layer.named(str.lower, reserved=("geometry",))
-
-
-def _write_geopackage(result: Partition, path: Path, tables: Mapping[str, pd.DataFrame]) -> tuple[str, ...]:
-    require_coordinates(result.nodes.xy, ".gpkg file")
-    nodes, notes = _for_geopackage(node_layer(result.nodes, cluster_columns(result)))
-    edges = edge_layer(result.nodes, result.graph, dropped=False, labels=result.labels)
-    layers = {"nodes": nodes, "regions": region_layer(result), "edges": edges}
-    layers |= {name: Layer(_with_index(table)) for name, table in tables.items()}
-    layers["run"] = Layer(run_table(result, tuple(notes)))
-    qml = {
-        "nodes": styles.node_style(result.colours.tolist(), nodes.geometry_type or "", len(result.nodes)),
-        "regions": styles.region_style(result.colours.tolist()),
-        "edges": styles.edge_style(edges.table["status"].unique()),
-    }
-    return (*notes, *_write(layers, path, qml))
-
-
-def _with_index(table: pd.DataFrame) -> pd.DataFrame:
-    """A named index is data."""
-    return table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
-
-
-def _lost_coordinates(nodes: Nodes) -> dict[str, Any]:
-    """Coordinates that only the geometry holds, as columns, since a CSV file has no geometry."""
-    held = (cells.to_numpy(float, na_value=np.nan) for _, cells in nodes.table.items() if cells.dtype.kind in "if")
-    copies = sum(any(np.array_equal(column, axis, equal_nan=True) for axis in nodes.xy.T) for column in held)
-    if nodes.coordinate_columns or copies >= 2 or not nodes.located.any():
-        return {}
-    return dict(zip(("lon", "lat") if nodes.geographic else ("x", "y"), nodes.xy.T, strict=True))
+def _with_coordinates(layer: Layer) -> Layer:
+    """The layer with columns for coordinates that only its geometry holds, since a CSV file has no geometry."""
+    nodes = layer.nodes
+    if nodes is None or nodes.coordinate_columns or not nodes.located.any():
+        return layer
+    numbers = (cells.to_numpy(float, na_value=np.nan) for _, cells in nodes.table.items() if cells.dtype.kind in "if")
+    copies = sum(any(np.array_equal(column, axis, equal_nan=True) for axis in nodes.xy.T) for column in numbers)
+    if copies >= 2:
+        return layer
+    names, n_theirs = ["lon", "lat"] if nodes.geographic else ["x", "y"], layer.table.shape[1] - len(layer.own)
+    parts = [layer.table.iloc[:, :n_theirs], pd.DataFrame(nodes.xy, columns=names), layer.table.iloc[:, n_theirs:]]
+    return replace(layer, table=pd.concat(parts, axis=1), own=(*names, *layer.own))

@@ -1,44 +1,47 @@
 """QGIS styles (QML) for a GeoPackage's layers, in the map's colours."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from spatialclust.regions.colours import EDGE_COLOURS, INK
+from spatialclust.contract.layers import Layer, Style
+from spatialclust.regions.colours import INK
 
 _SYMBOLS = {"SimpleMarker": "marker", "SimpleLine": "line", "SimpleFill": "fill"}
 Look = tuple[str, Mapping[str, object]]  # the class of a symbol's layer, and its properties
 
 
-def node_style(colours: Sequence[str], geometry_type: str, n_nodes: int) -> str:
-    """Nodes in their cluster's colour. Representatives are stars, labelled with their id."""
+def layer_qml(layer: Layer, style: Style) -> str:
+    """The input's rows as solid marks, and our own polygons as a wash through which the layers below show."""
+    if layer.nodes is not None:
+        return _qml(_nodes(style, layer.geometry_type or "", len(layer.table)))
+    if "Line" in (layer.geometry_type or ""):
+        faint = {"line_color": "#40555555", "line_width": 0.08}
+        looks = [
+            ("SimpleLine", faint if value in style.faint else {"line_color": colour, "line_width": 0.35})
+            for value, colour in style.colours.items()
+        ]
+    else:
+        outline = {"outline_color": "#555555", "outline_width": 0.25}
+        looks = [("SimpleFill", {"color": f"#80{colour[1:]}", **outline}) for colour in style.colours.values()]
+    return _qml(_categories(style, looks))
+
+
+def _nodes(style: Style, geometry_type: str, n_nodes: int) -> Element:
     size = 2.0 if n_nodes <= 2_000 else 1.2 if n_nodes <= 20_000 else 0.7
-    root = _categories(
-        "cluster", [(c, f"Cluster {c}", _look(geometry_type, hue, size)) for c, hue in enumerate(colours)]
-    )
+    root = _categories(style, [_look(geometry_type, colour, size) for colour in style.colours.values()])
+    if style.star is None:
+        return root
     for symbol in root.iter("symbol"):
         layer = symbol[0]
         if layer.get("class") == "SimpleMarker":
-            _when_representative(layer, name=("'star'", "'circle'"), size=(5, size), outlineWidth=(0.3, 0.05))
+            _when(style.star, layer, name=("'star'", "'circle'"), size=(5, size), outlineWidth=(0.3, 0.05))
         else:
-            _when_representative(layer, outlineWidth=(0.7, 0.1))
-    order = SubElement(root[0], "orderby")  # representatives are drawn last, so nothing hides them
-    SubElement(order, "orderByClause", asc="1", nullsFirst="1").text = '"representative"'
-    _label(root, 'if("representative", "represented_by", NULL)', around="Point" in geometry_type)
-    return _qml(root)
-
-
-def region_style(colours: Sequence[str]) -> str:
-    """Regions as a wash of their colour, through which the layers below show."""
-    fill = {"outline_color": "#555555", "outline_width": 0.25}
-    looks = [("SimpleFill", {"color": f"#80{colour[1:]}", **fill}) for colour in colours]
-    return _qml(_categories("cluster", [(c, f"Cluster {c}", look) for c, look in enumerate(looks)]))
-
-
-def edge_style(statuses: Iterable[str]) -> str:
-    """Kept edges faint, and links and dropped edges in the colours that plots give them."""
-    faint = {"line_color": "#40555555", "line_width": 0.08}
-    looks = {name: {"line_color": EDGE_COLOURS[name], "line_width": 0.35} for name in statuses} | {"kept": faint}
-    return _qml(_categories("status", [(name, name, ("SimpleLine", look)) for name, look in looks.items()]))
+            _when(style.star, layer, outlineWidth=(0.7, 0.1))
+    order = SubElement(root[0], "orderby")  # stars are drawn last, so nothing hides them
+    SubElement(order, "orderByClause", asc="1", nullsFirst="1").text = f'"{style.star}"'
+    if style.label:
+        _label(root, f'if("{style.star}", "{style.label}", NULL)', around="Point" in geometry_type)
+    return root
 
 
 def _look(geometry_type: str, colour: str, size: float) -> Look:
@@ -49,20 +52,20 @@ def _look(geometry_type: str, colour: str, size: float) -> Look:
     return "SimpleFill", {"color": colour, "outline_color": INK, "outline_width": 0.1}
 
 
-def _categories(column: str, categories: Sequence[tuple[object, str, Look]]) -> Element:
+def _categories(style: Style, looks: Sequence[Look]) -> Element:
     root = Element("qgis", version="3.22.0", styleCategories="Symbology|Labeling")
-    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=column, enableorderby="1")
+    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=style.column, enableorderby="1")
     values, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
-    for number, (value, label, (kind, properties)) in enumerate(categories):
-        SubElement(values, "category", value=str(value), label=label, symbol=str(number), render="true")
+    for number, (value, (kind, properties)) in enumerate(zip(style.colours, looks, strict=True)):
+        SubElement(values, "category", value=str(value), label=style.name_of(value), symbol=str(number), render="true")
         symbol = SubElement(symbols, "symbol", name=str(number), type=_SYMBOLS[kind], alpha="1")
         _options(SubElement(symbol, "layer", {"class": kind, "enabled": "1"}), properties)
     return root
 
 
-def _when_representative(layer: Element, **choices: tuple[object, object]) -> None:
+def _when(column: str, layer: Element, **choices: tuple[object, object]) -> None:
     rules = {
-        name: {"active": "true", "type": 3, "expression": f'if("representative", {yes}, {no})'}  # 3: an expression
+        name: {"active": "true", "type": 3, "expression": f'if("{column}", {yes}, {no})'}  # 3: an expression
         for name, (yes, no) in choices.items()
     }
     _options(SubElement(layer, "data_defined_properties"), {"properties": rules, "type": "collection"})

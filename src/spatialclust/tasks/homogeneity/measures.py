@@ -10,6 +10,7 @@ from spatialclust.work import blocks, steps
 SIMULATIONS = 500
 FEWEST_SITES = 5  # among four, every discordancy is 1
 _LIMIT = 3.0
+VERDICTS = ("homogeneous", "possibly heterogeneous", "heterogeneous")  # H1 under 1, under 2, and above
 
 
 def discordancy(ratios: Floats) -> Floats:

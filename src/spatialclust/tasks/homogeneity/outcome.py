@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats
-from spatialclust.errors import check_choice, counted, listed
+from spatialclust.contract.features import node_layer
+from spatialclust.contract.layers import Layer
+from spatialclust.contract.model import Finding, Plot, Table
+from spatialclust.contract.run import Run
+from spatialclust.errors import counted, listed
 from spatialclust.nodes.model import Nodes
-from spatialclust.write.files import Target
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-VERDICTS = ("homogeneous", "possibly heterogeneous", "heterogeneous")  # H1 under 1, under 2, and above
+from spatialclust.result import Result
+from spatialclust.tasks.homogeneity.measures import VERDICTS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Homogeneity:
+class Homogeneity(Result):
     """What `homogeneity` gives.
 
     Attributes
@@ -30,18 +31,12 @@ class Homogeneity:
         that is so large that the site is `discordant`.
     regions : DataFrame
         For each `region`: the `sites` that were tested, their mean ratios, `H1`, and its `verdict`.
-    notes : tuple of str
-        What was guessed or left out.
     """
 
     nodes: Nodes
     sites: pd.DataFrame
     regions: pd.DataFrame
-    notes: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        table = self.regions.to_string(index=False, float_format="{:.3f}".format, max_rows=30)
-        return "\n".join([self.finding, table, *self.notes])
+    run: Run
 
     @property
     def h1(self) -> Floats:
@@ -54,8 +49,7 @@ class Homogeneity:
         return np.asarray(self.sites["discordancy"])
 
     @property
-    def finding(self) -> str:
-        """The result in two sentences."""
+    def finding(self) -> Finding:
         verdicts = self.regions["verdict"].fillna("too small to test")
         tally = [
             f"{(verdicts == word).sum():,} {word}" for word in (*VERDICTS, "too small to test") if word in set(verdicts)
@@ -67,24 +61,30 @@ class Homogeneity:
             )
         names = self.nodes.ids[self.sites["discordant"].to_numpy()]
         sites = f"{counted(len(names), 'site is', 'sites are')} discordant: {listed(names, 5)}."
-        return f"{regions} {sites if len(names) else 'No site is discordant.'}"
+        return Finding(regions, [sites if len(names) else "No site is discordant."])
 
-    def to_file(self, path: Target, overwrite: bool = False) -> tuple[str, ...]:
-        """Write the input's rows with their discordancy and their region's H1. Returns notes on what had to change."""
-        from spatialclust.write.results import write_points
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        sites = self.sites.assign(site=self.nodes.ids)[["site", *self.sites]]
+        worst = sites.dropna(subset="discordancy").nlargest(20, "discordancy")
+        return {
+            "regions": Table("Regions", self.regions),
+            "discordant": Table("The most discordant sites", worst),
+            "sites": Table("Sites", sites, printed=0),
+        }
 
-        regions = self.regions.set_index("region")[["H1", "verdict"]]
-        table = self.sites.join(regions, on="region")
+    @property
+    def layers(self) -> Mapping[str, Layer]:
+        table = self.sites.join(self.regions.set_index("region")[["H1", "verdict"]], on="region")
         if self.nodes.series is None:  # the input has them already
             table = table.drop(columns=["region", "n", "t", "t_3", "t_4"])
-        return write_points(self.nodes, dict(table.items()), path, overwrite)
+        return {"nodes": node_layer(self.nodes, dict(table.items()))}
 
-    def plot(self, kind: str = "ratios", ax: Axes | None = None) -> Axes:
-        """Draw the sites' L-moment "ratios" with the discordant ones marked, or the "regions" by H1."""
-        from spatialclust.plot.figures import new_axes
-        from spatialclust.tasks.homogeneity.plots import KINDS
+    @property
+    def plots(self) -> Mapping[str, Plot]:
+        from spatialclust.tasks.homogeneity.plots import ratios_plot, regions_plot
 
-        check_choice("plot", kind, KINDS)
-        ax = ax or new_axes((8.0, 5.0))
-        KINDS[kind](self, ax)
-        return ax
+        return {
+            "ratios": Plot(partial(ratios_plot, self.sites, self.regions, self.nodes.ids), "Each site's L-moments."),
+            "regions": Plot(partial(regions_plot, self.regions), "Under 1 is homogeneous, and 2 or more is not."),
+        }

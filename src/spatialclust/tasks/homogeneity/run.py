@@ -8,23 +8,36 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Ints
+from spatialclust.calls import Call
 from spatialclust.clustering.inputs import whole_number
+from spatialclust.contract.run import Run
 from spatialclust.errors import InputError, check_choice, counted
 from spatialclust.nodes.columns import find_column, find_id, matching
 from spatialclust.nodes.coordinates import names_coordinates
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet
+from spatialclust.notes import as_notes
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.faces import grouped
-from spatialclust.regions.partition import Partition
-from spatialclust.tasks.homogeneity.measures import critical_discordancy, discordancy, heterogeneity
-from spatialclust.tasks.homogeneity.outcome import VERDICTS, Homogeneity
+from spatialclust.tasks.homogeneity.measures import VERDICTS, critical_discordancy, discordancy, heterogeneity
+from spatialclust.tasks.homogeneity.outcome import Homogeneity
 from spatialclust.tasks.homogeneity.records import ANNUAL, RATIOS, from_series, from_table
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.work import in_parallel
 
 
 def homogeneity(
-    data: Any, *, by: str | None = None, annual: str | None = None, seed: int = 0, **read_options: Any
+    data: Any,
+    *,
+    by: str | None = None,
+    annual: str | None = None,
+    seed: int = 0,
+    series: Any = None,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    id: str | None = None,
+    layer: str | int | None = None,
 ) -> Homogeneity:
     """Test whether each region's sites share one frequency distribution (Hosking and Wallis 1997).
 
@@ -41,8 +54,12 @@ def homogeneity(
         What each calendar year of a monthly or daily series is reduced to: by default its maximum.
     seed : int
         For the simulation.
-    **read_options
-        As for `read_nodes`, such as `series`.
+    series, x, y, crs, id, layer
+        As for `read_nodes`.
+
+    Returns
+    -------
+    Homogeneity
 
     Examples
     --------
@@ -50,9 +67,11 @@ def homogeneity(
     >>> homogeneity(table).regions["verdict"].tolist()
     ['heterogeneous']
     """
+    call = Call.of(homogeneity, locals())
+    read_options = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "series": series}
     seed = whole_number(seed, "seed", 0)
-    nodes = _read(data.nodes if isinstance(data, Partition) else data, read_options)
-    notes = [] if isinstance(data, Partition) else [note for note in nodes.notes if "anomalies" not in note]
+    nodes = _read(data.nodes if isinstance(data, Clusters) else data, read_options)
+    notes: list[str] = [] if isinstance(data, Clusters) else list(as_notes(nodes.notes, without="distances"))
     if nodes.series is not None:
         check_choice("annual", annual or "max", ANNUAL)
         sites = from_series(nodes.series, annual or "max", notes)
@@ -68,7 +87,7 @@ def homogeneity(
             f"Left {counted(left_out, 'site')} out of the homogeneity tests, such as {nodes.describe(codes.argmin())}: "
             "a site needs a region, and five or more values that vary and are mostly positive."
         )
-    return Homogeneity(nodes, *_test(sites, grouped(codes, len(names)), names, seed), tuple(notes))
+    return Homogeneity(nodes, *_test(sites, grouped(codes, len(names)), names, seed), Run(call, notes, {"seed": seed}))
 
 
 def _read(data: Any, options: dict[str, Any]) -> Nodes:
@@ -86,11 +105,12 @@ def _read(data: Any, options: dict[str, Any]) -> Nodes:
 
 
 def _regions(data: Any, nodes: Nodes, by: str | None, notes: list[str]) -> Any:
-    if by is None and isinstance(data, Partition):
+    if by is None and isinstance(data, Clusters):
         return pd.arrays.IntegerArray(data.labels.astype(np.int64), data.labels < 0)
     if by is None:
         by = next((name for name in ("cluster", "region") if matching(list(nodes.table.columns), name)), None)
-        notes += [f'Took the regions from the column "{by}".'] * (by is not None)
+        if by is not None:
+            notes.append(f'Took the regions from the column "{by}".')
     return "all" if by is None else nodes.table[find_column(nodes.table, by)].convert_dtypes().array
 
 

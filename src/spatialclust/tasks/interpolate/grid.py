@@ -1,11 +1,9 @@
-"""A regular grid over the nodes, and its GeoTIFF."""
+"""A regular grid over the nodes."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +15,6 @@ from spatialclust.nodes.model import Nodes
 if TYPE_CHECKING:
     from pyproj import CRS
 
-RASTER_SUFFIXES = (".tif", ".tiff")
 _MOST_CELLS = 25_000_000
 
 
@@ -54,17 +51,11 @@ class Grid:
         x, y = ((edges[1:] + edges[:-1]) / 2 for edges in (self.x, self.y))
         return np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))])
 
-    def write(self, path: Path, bands: Mapping[str, Floats]) -> None:
-        """Write a GeoTIFF with a named band for each array."""
-        import rasterio
-        from rasterio.transform import from_bounds
-
+    @property
+    def transform(self) -> tuple[Any, ...]:
+        """As a `Raster` takes it."""
         height, width = self.shape
-        place = {"crs": self.crs, "transform": from_bounds(self.x[0], self.y[-1], self.x[-1], self.y[0], width, height)}
-        form = {"dtype": "float32", "nodata": np.nan, "compress": "deflate", "predictor": 3, "zlevel": 1, "tiled": True}
-        with rasterio.open(path, "w", "GTiff", width, height, len(bands), **place, **form) as raster:
-            raster.write(np.array(list(bands.values()), dtype=np.float32))
-            raster.descriptions = tuple(bands)
+        return np.ptp(self.x) / width, 0.0, self.x[0], 0.0, -np.ptp(self.y) / height, self.y[0]
 
 
 def _edges(values: Floats, step: float, limit: float) -> Floats:

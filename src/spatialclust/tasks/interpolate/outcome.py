@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats
-from spatialclust.errors import check_choice, counted
+from spatialclust.contract.features import node_layer
+from spatialclust.contract.layers import Layer, Raster
+from spatialclust.contract.model import MAP_SIZE, Finding, Plot, Table
+from spatialclust.contract.run import Run
+from spatialclust.errors import counted
 from spatialclust.nodes.model import Nodes
-from spatialclust.regions.locate import as_points
-from spatialclust.tasks.interpolate.grid import RASTER_SUFFIXES, Grid
+from spatialclust.result import Result
+from spatialclust.tasks.interpolate.grid import Grid
 from spatialclust.tasks.interpolate.samples import Samples
 from spatialclust.tasks.interpolate.validation import Validation
-from spatialclust.write.files import TABLE_SUFFIXES, Target, check_target, replacing
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Interpolation:
+class Interpolation(Result):
     """What `interpolate` gives.
 
     Attributes
@@ -32,8 +34,6 @@ class Interpolation:
         The standard deviation of each prediction's error, scaled to agree with the held-out errors.
     targets : Nodes or Grid
         The points, or the grid, whose `x` and `y` are its cells' edges.
-    notes : tuple of str
-        What was guessed, left out or averaged.
     """
 
     value: str
@@ -43,10 +43,7 @@ class Interpolation:
     uncertainty: Floats
     samples: Samples
     validation: Validation
-    notes: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return "\n".join([self.finding, self.table.to_string(index=False, float_format="{:.4g}".format), *self.notes])
+    run: Run
 
     @property
     def model(self) -> str:
@@ -67,41 +64,44 @@ class Interpolation:
         return pd.DataFrame({"x": x, "y": y, "fold": found.folds, "observed": found.observed, **predictions})
 
     @property
-    def finding(self) -> str:
-        """The result in a few sentences."""
+    def finding(self) -> Finding:
         where = counted(self.prediction.size, "cell" if isinstance(self.targets, Grid) else "point")
         how = "Kriged" if self.method == "kriging" else "Interpolated"
         best = self.table.iloc[self.validation.winner]
         choice = f"The model with {self.model} cut the global one's error by {1 - best['ratio']:.0%}."
         if self.model == "global":
             choice = "No regional model clearly won." if len(self.validation.models) > 1 else "No regions were tried."
-        return (
+        return Finding(
             f"{how} {self.value} at {where} from {counted(len(self.samples), 'location')}, with an error (RMSE) of "
-            f"{best['rmse']:.4g} on {len(self.validation.rows):,} held-out values. {choice}"
+            f"{best['rmse']:.4g} on {len(self.validation.rows):,} held-out values.",
+            [choice],
+            facts={"model": self.model, "shape": self.prediction.shape},
         )
 
-    def to_file(self, path: Target, overwrite: bool = False) -> tuple[str, ...]:
-        """Write `prediction` and `uncertainty`: as new columns of the points, or for a grid as a GeoTIFF's bands.
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        key = "ratio is to the global model's RMSE; lead is over it, in standard errors. Learned regions need 2."
+        return {"validation": Table("Held-out errors", self.table, key if len(self.table) > 1 else "")}
 
-        A grid can go to a table too, as its cells' centres. Returns notes on what the format made us change.
-        """
-        layers, targets = {"prediction": self.prediction, "uncertainty": self.uncertainty}, self.targets
-        path = check_target(path, overwrite, RASTER_SUFFIXES * isinstance(targets, Grid) + TABLE_SUFFIXES)
-        if isinstance(targets, Grid) and path.suffix.lower() in RASTER_SUFFIXES:
-            with replacing(path, overwrite) as draft:
-                targets.write(draft, layers)
-            return ()
-        from spatialclust.write.results import write_points
+    @property
+    def layers(self) -> Mapping[str, Layer | Raster]:
+        values, targets = {"prediction": self.prediction, "uncertainty": self.uncertainty}, self.targets
+        if isinstance(targets, Grid):
+            return {"nodes": Raster(values, targets.transform, targets.crs)}
+        return {"nodes": node_layer(targets, values)}
 
-        points = as_points(targets.centres(), targets.crs) if isinstance(targets, Grid) else targets
-        return write_points(points, {name: layer.ravel() for name, layer in layers.items()}, path, overwrite)
+    @property
+    def plots(self) -> Mapping[str, Plot]:
+        from spatialclust.tasks.interpolate.plots import surface_map, validation_plot
 
-    def plot(self, kind: str = "map", ax: Axes | None = None) -> Axes:
-        """Draw the prediction ("map"), its "uncertainty", or held-out against observed values ("validation")."""
-        from spatialclust.plot.figures import new_axes
-        from spatialclust.tasks.interpolate.plots import KINDS
-
-        check_choice("plot", kind, KINDS)
-        ax = ax or new_axes()
-        KINDS[kind](self, ax)
-        return ax
+        surface, known = partial(surface_map, self.samples.nodes, self.targets), self.samples.values
+        shown = np.clip(self.prediction, known.min(), known.max())  # a wild value must not take the colours
+        title = f"Predicted {self.value}, with {'a global model' if self.model == 'global' else self.model}"
+        doubt = f"Uncertainty of {self.value}", "Standard deviation of the error"
+        return {
+            "map": Plot(partial(surface, shown, "viridis", title, self.value), "The prediction.", MAP_SIZE),
+            "uncertainty": Plot(partial(surface, self.uncertainty, "magma_r", *doubt), "Its uncertainty.", MAP_SIZE),
+            "validation": Plot(
+                partial(validation_plot, self.held_out, self.model, self.value), "Predictions of held-out values."
+            ),
+        }

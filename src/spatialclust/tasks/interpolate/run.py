@@ -1,6 +1,6 @@
 """interpolate(): read the values, let the models compete, and predict with the winner."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats
+from spatialclust.calls import Call
 from spatialclust.clustering.inputs import whole_number
+from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, check_choice, counted
 from spatialclust.nodes.columns import find_column, matching
 from spatialclust.nodes.model import Nodes, Variable
+from spatialclust.nodes.read import Names
+from spatialclust.notes import Note, as_notes
 from spatialclust.regions.locate import as_points, moved
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.interpolate.grid import Grid
@@ -45,7 +49,17 @@ def interpolate(
     method: str = "kriging",
     k: int | Iterable[int] | None = None,
     seed: int = 0,
-    **read_options: Any,
+    variables: Names = None,
+    log: Names | bool = None,
+    weights: Mapping[str, float] | None = None,
+    categories: Names = None,
+    presence: Names = None,
+    series: Any = None,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    id: str | None = None,
+    layer: str | int | None = None,
 ) -> Interpolation:
     """Predict a value, with its uncertainty, at points or on a grid.
 
@@ -72,8 +86,14 @@ def interpolate(
         The numbers of regions to try: by default 8 (fewer for under 80 locations), or none with `zones`. 1 tries none.
     seed : int
         For the folds and the regions.
-    **read_options
-        As for `read_nodes`. Regions are learned from `variables` if they are given, and else from the value.
+    variables, log, weights, categories, presence, series
+        What regions are learned from, as for `read_nodes`. By default, the value.
+    x, y, crs, id, layer
+        As for `read_nodes`.
+
+    Returns
+    -------
+    Interpolation
 
     Examples
     --------
@@ -81,6 +101,17 @@ def interpolate(
     >>> interpolate(table, "rain", at=[[1.5, 2.5]]).prediction.round(1).tolist()
     [4.0]
     """
+    call = Call.of(interpolate, locals())
+    if log and variables is None:
+        raise InputError("log is for the variables that regions are learned from. Name those, or leave it out.")
+    read_options = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "series": series}
+    read_options |= {
+        "variables": variables,
+        "log": log,
+        "weights": weights,
+        "categories": categories,
+        "presence": presence,
+    }
     check_choice("method", method, METHODS)
     seed = whole_number(seed, "seed", 0)
     if (at is None) == (cell is None):
@@ -107,10 +138,14 @@ def interpolate(
     uncertainty = np.sqrt(variance * validation.inflation(validation.winner))
     unzoned = int(np.count_nonzero(theirs[rows] < 0)) * isinstance(model, Zoned)
     vague = int(np.count_nonzero(uncertainty > _VAGUE * samples.values.std()))
-    notes = (*nodes.notes, *_notes(nodes, values, samples, len(xy) - len(rows), unzoned, vague))
+    notes = (
+        *as_notes(nodes.notes, without="distances"),
+        *_notes(nodes, values, samples, len(xy) - len(rows), unzoned, vague),
+    )
     shape = targets.shape if isinstance(targets, Grid) else -1
     found = prediction.reshape(shape), uncertainty.reshape(shape)
-    return Interpolation(value, method, targets, *found, samples, validation, notes)
+    run = Run(call, notes, {"value": value, "method": method, "seed": seed})
+    return Interpolation(value, method, targets, *found, samples, validation, run)
 
 
 def _read(data: Any, value: str, options: dict[str, Any]) -> tuple[Nodes, str, Floats]:
@@ -125,11 +160,7 @@ def _read(data: Any, value: str, options: dict[str, Any]) -> tuple[Nodes, str, F
         )
     if alone and isinstance(data, Nodes):
         nodes = replace(nodes, values=values[:, None], variables=(Variable(column),), censored=None, series=None)
-    return (
-        replace(nodes, notes=tuple(note for note in nodes.notes if "out of the distances" not in note)),
-        column,
-        values,
-    )
+    return nodes, column, values
 
 
 def _points(at: Any, nodes: Nodes, options: dict[str, Any]) -> Nodes:
@@ -172,6 +203,11 @@ def _notes(nodes: Nodes, values: Floats, samples: Samples, unplaced: int, unzone
         (used - len(samples), "value", "Averaged {} with others at the same location."),
         (unplaced, "target", "Gave no prediction to {} without usable coordinates."),
         (unzoned, "target", "Used the global model for {} in no zone that has nodes."),
-        (vague, "prediction", "Warning: the nodes say almost nothing about {}, far from them. See the uncertainty."),
     )
-    return [sentence.format(counted(count, noun)) for count, noun, sentence in sentences if count]
+    notes = [sentence.format(counted(count, noun)) for count, noun, sentence in sentences if count]
+    if vague:
+        doubt = (
+            f"the nodes say almost nothing about {counted(vague, 'prediction')}, far from them. See the uncertainty."
+        )
+        notes.append(Note(doubt, "warning"))
+    return notes

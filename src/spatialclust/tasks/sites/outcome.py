@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Ints
+from spatialclust.calls import Call
+from spatialclust.clustering.job import Job
+from spatialclust.clustering.notes import run_of
 from spatialclust.clustering.outcome import Clustering
+from spatialclust.contract.features import cluster_columns, cluster_layers
+from spatialclust.contract.layers import Layer, Raster
+from spatialclust.contract.model import MAP_SIZE, Finding, Plot, Table
+from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, counted
 from spatialclust.regions.summary import node_names
 from spatialclust.tasks.homogeneity import Homogeneity, homogeneity
-from spatialclust.tasks.sites.trial import NETWORKS, Trial
+from spatialclust.tasks.sites.shrinkage import shrunk
+from spatialclust.tasks.sites.substitutes import substitutes
+from spatialclust.tasks.sites.trial import NETWORKS, Trial, correlations
 from spatialclust.work import steps
-from spatialclust.write.files import REPORT_SUFFIXES, TABLE_SUFFIXES, check_target
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _WORST = 10
 _CURVE = np.array([1 / 8, 1 / 4, 1 / 2, 1, 1.5, 2, 3])  # times k
@@ -45,22 +50,72 @@ class Selection(Clustering):
     substitutes: Ints = field(kw_only=True)
     _trial: Trial = field(kw_only=True)
 
-    def _shown(self) -> tuple[str, list[pd.DataFrame]]:
-        return self.finding, [self.comparison, self.kept]
+    @classmethod
+    def chosen(cls, call: Call, job: Job, k: int | None, target: float | None) -> Selection:
+        """Test the choice on held-out times, and then make it on all of them."""
+        with steady_blas():
+            trial = Trial.of(job)
+            if trial.later is None:
+                partition = job.solve(k)
+                trial.remember(partition)
+            else:
+                partition = shrunk(job).solve(k if target is None else trial.fewest(target))
+            clusters = Clustering(job, partition, Run(call))
+            spares = substitutes(clusters, job.in_row_order(job.problem.eligible, False))
+            columns = _columns(clusters, trial, spares)
+            run = run_of(call, job, partition, _notes(job, columns, spares), target=target)
+            return cls(job, partition, run, columns, skill=trial.compared(clusters.k), substitutes=spares, _trial=trial)
 
     @property
-    def finding(self) -> str:
-        """The result in a sentence or two."""
-        choice = f"Keep {self.k:,} of {counted(len(self._job.order), 'site')}."
+    def finding(self) -> Finding:
+        sentences = [self._skill_in_words()]
+        if self.nodes.series is not None:
+            sentences += [self.homogeneity.finding, *self.homogeneity.notes]
+        headline = f"Keep {self.k:,} of {counted(len(self._job.order), 'site')}."
+        return Finding(
+            headline, sentences, facts={"k": self.k, "skill": self.skill.to_dict(), "measure": self.skill.name}
+        )
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        kept, tests = self.kept, {}
+        if self.nodes.series is not None:
+            regions = self.homogeneity.regions
+            kept = kept.assign(H1=regions["H1"], verdict=regions["verdict"])
+            tests["homogeneity"] = Table("Homogeneity", regions, printed=0)
+        return {
+            "skill": Table("How well the dropped sites are served", self.comparison),
+            "kept": Table("The sites to keep", kept, printed=60),
+            "worst": Table("The worst served", self.worst),
+            **tests,
+        }
+
+    @property
+    def layers(self) -> Mapping[str, Layer | Raster]:
+        if self.nodes.series is None:
+            return cluster_layers(self)
+        tests = self.homogeneity
+        return cluster_layers(self, {"discordancy": tests.discordancy, "H1": np.append(tests.h1, np.nan)[self.labels]})
+
+    @property
+    def plots(self) -> Mapping[str, Plot]:
+        from spatialclust.tasks.sites.plots import served_map, skill_plot
+
+        measure = str(self.skill.name)
+        return {
+            **super().plots,
+            "skill": Plot(lambda ax: skill_plot(self.curve, self.k, measure, ax)),
+            "served": Plot(partial(served_map, self, measure), size=MAP_SIZE),
+        }
+
+    def _skill_in_words(self) -> str:
         if np.isnan(self.skill["chosen"]):
-            return f"{choice} No dropped site could be scored."
+            return "No dropped site could be scored."
         if self._trial.later is None:
-            return (
-                f"{choice} A dropped site's variables are {self.skill['chosen']:.3g} from its kept site's, on average."
-            )
+            return f"A dropped site's variables are {self.skill['chosen']:.3g} from its kept site's, on average."
         times = [variable.name for variable in self.nodes.variables[-self._trial.later.shape[1] :]]
         return (
-            f"{choice} Chosen without the times from {times[0]} to {times[-1]}, such a network has a mean "
+            f"Chosen without the times from {times[0]} to {times[-1]}, such a network has a mean "
             f"correlation of {self.skill['chosen']:.3f} with the dropped sites over those times."
         )
 
@@ -75,8 +130,6 @@ class Selection(Clustering):
 
         A kept site has a `substitute`. With series, a dropped site has the held-out `skill` of its estimate.
         """
-        from spatialclust.contract.layers import cluster_columns
-
         return pd.DataFrame({"site": node_names(self.nodes, np.arange(len(self.nodes))), **cluster_columns(self)})
 
     @property
@@ -110,11 +163,7 @@ class Selection(Clustering):
 
     def cut(self, k: int) -> Selection:
         """The same choice, for another number of sites."""
-        from spatialclust.tasks.sites.run import select_sites
-
-        job = self._job
-        measure = {name: self.settings[name] for name in ("metric", "scale")}
-        return select_sites(job.nodes, k, graph=job.graph, method=job.method, seed=job.seed, **measure)
+        return Selection.chosen(Call.of(Selection.cut, locals()), self._job, k, None)
 
     def estimate(self, series: Any = None) -> pd.DataFrame:
         """The dropped sites' series in the measured units, estimated from the kept sites'. A row is a time.
@@ -129,31 +178,24 @@ class Selection(Clustering):
         with steady_blas():
             return reconstruct(self.nodes, self.representatives, series)
 
-    def plot(self, kind: str = "map", ax: Axes | None = None) -> Axes:
-        """Draw the "skill" against k, how well each site is "served", or any plot of a `Clustering`."""
-        from spatialclust.plot.figures import new_axes
-        from spatialclust.tasks.sites import plots
 
-        if kind not in ("skill", "served"):
-            return super().plot(kind, ax)
-        ax = ax or new_axes()
-        if kind == "skill":
-            plots.skill_plot(self.curve, self.k, str(self.skill.name), ax)
-        else:
-            plots.served_map(self, str(self.skill.name), ax)
-        return ax
+def _columns(result: Clustering, trial: Trial, spares: Any) -> dict[str, Any]:
+    """How well each site is served, and each kept site's substitute."""
+    nodes, rows = result.nodes, np.flatnonzero((result.labels >= 0) & result.space.informed)
+    serving, fit = result.representatives[result.labels[rows]], np.full(len(nodes), np.nan)
+    names = node_names(nodes, spares).convert_dtypes().where(spares >= 0)
+    substitute = names.set_axis(result.representatives).reindex(range(len(nodes))).array
+    if trial.later is None:
+        fit[rows] = result.space.between(rows, serving)
+        return {"substitute": substitute, "distance": fit}
+    fit[rows] = correlations(nodes.values[rows], nodes.values[serving])
+    return {"substitute": substitute, "correlation": fit, "skill": trial.estimate_skills(result.representatives)}
 
-    def to_file(self, path: str | Path, overwrite: bool = False) -> tuple[str, ...]:
-        """Write as a `Clustering` does, with the columns of `sites` and, with series, `discordancy` and `H1`.
 
-        A GeoPackage also gets the tables `kept`, `skill` and `homogeneity`.
-        """
-        from spatialclust.write.results import write_result
-
-        check_target(path, overwrite, TABLE_SUFFIXES + REPORT_SUFFIXES)
-        columns, tables, notes = dict(self.columns), {"kept": self.kept, "skill": self.comparison}, self.notes
-        if self.nodes.series is not None:
-            tests = self.homogeneity
-            columns |= {"discordancy": tests.discordancy, "H1": np.append(tests.h1, np.nan)[self.labels]}
-            tables["homogeneity"], notes = tests.regions, notes + tests.notes
-        return write_result(replace(self, columns=columns, notes=(self.finding, *notes)), path, overwrite, tables)
+def _notes(job: Job, columns: dict[str, Any], spares: Any) -> list[str]:
+    notes = []
+    if alone := int(np.count_nonzero(spares < 0)):
+        notes.append(f"Found no substitute for {counted(alone, 'kept site')}: no other in the cluster may be kept.")
+    if "skill" in columns and (unscored := int(pd.isna(columns["skill"][job.order]).sum()) - len(spares)):
+        notes.append(f"Could not score {counted(unscored, 'dropped site')}, for want of earlier or later values.")
+    return notes

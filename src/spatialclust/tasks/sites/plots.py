@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import base_map
-from spatialclust.plot.figures import dots, titled
+from spatialclust.plot.figures import colour_bar, dots, titled
+from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import GREY, INK
-from spatialclust.regions.partition import Partition
 from spatialclust.tasks.sites.trial import NETWORKS
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def skill_plot(curve: pd.DataFrame, k: int, measure: str, ax: Axes) -> None:
     titled(ax, "How well the kept sites stand for the dropped ones", "Sites kept", score)
 
 
-def served_map(result: Partition, measure: str, ax: Axes) -> None:
+def served_map(result: Clusters, measure: str, ax: Axes) -> None:
     """Each dropped site, tied to its representative and shaded by their likeness. The worst served are darkest."""
     base = base_map(result.nodes, ax, land=result.graph.land)
     rows = np.setdiff1d(legend.clustered_rows(result), result.representatives)
@@ -53,9 +53,7 @@ def served_map(result: Partition, measure: str, ax: Axes) -> None:
     x, y = base.xy[result.representatives].T
     ax.scatter(x, y, c="#d55e00", marker="*", s=size, linewidths=0, zorder=3, label="Kept")
     ax.legend(loc="upper right", bbox_to_anchor=(1, 0), frameon=False, fontsize=8)
-    bar = ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0.0, 0.03, 1.0)))
-    bar.set_label(
-        "Correlation with its kept site" if measure == "correlation" else "Distance from its kept site", size=9
+    colour_bar(
+        ax, drawn, "Correlation with its kept site" if measure == "correlation" else "Distance from its kept site"
     )
-    bar.ax.tick_params(labelsize=8)
     ax.set_title("How well each dropped site is served", loc="left", fontsize=11)

@@ -1,25 +1,21 @@
 """select_sites(): test the choice on held-out times, then make it on all of them."""
 
-from dataclasses import fields, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from spatialclust.calls import Call
 from spatialclust.clustering.job import Job
-from spatialclust.clustering.outcome import Clustering
-from spatialclust.distance.embedding import steady_blas
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import InputError
 from spatialclust.methods.kmedoids import KMedoids
 from spatialclust.methods.names import as_method
-from spatialclust.regions.summary import node_names
+from spatialclust.nodes.read import Names
 from spatialclust.search.problem import Method
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.sites.outcome import Selection
-from spatialclust.tasks.sites.shrinkage import shrunk
-from spatialclust.tasks.sites.substitutes import substitutes
-from spatialclust.tasks.sites.trial import Trial, correlations
 
 
 def select_sites(
@@ -35,7 +31,16 @@ def select_sites(
     metric: str | None = None,
     scale: str | None = None,
     seed: int = 0,
-    **read_options: Any,
+    variables: Names = None,
+    log: Names | bool = None,
+    weights: Mapping[str, float] | None = None,
+    categories: Names = None,
+    presence: Names = None,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    id: str | None = None,
+    layer: str | int | None = None,
 ) -> Selection:
     """Choose the sites to keep, so that each dropped site has a kept one like it in the same connected cluster.
 
@@ -59,65 +64,40 @@ def select_sites(
         As for `cluster`.
     method : str or method object, optional
         By default connected k-medoids on direct distances.
-    **read_options
+    variables, log, weights, categories, presence, x, y, crs, id, layer
         As for `read_nodes`.
+
+    Returns
+    -------
+    Selection
 
     Examples
     --------
+    >>> import pandas as pd
     >>> sites = pd.DataFrame({"id": list("abcdef"), "x": range(6), "y": 0, "slope": [1, 2, 3, 11, 12, 13]})
     >>> select_sites(sites, 2, exclude=["e"], keep=["f"]).kept["site"].tolist()
     ['b', 'f']
     """
+    call = Call.of(select_sites, locals())
     if (k is None) == (target is None):
         raise InputError("Give either k, the number of sites to keep, or a target correlation, but not both.")
     if target is not None and not (isinstance(target, Real) and 0 < float(target) < 1):
         raise InputError(f"target must be a correlation between 0 and 1, such as 0.7, not {target!r}.")
     chosen = _method(method, keep, exclude)
-    options = {**read_options, "series": series}
+    options = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "series": series}
+    options |= {"variables": variables, "log": log, "weights": weights, "categories": categories, "presence": presence}
     given = any(value is not None for value in options.values())
     job = Job.of(nodes_of(data, options) if given else data, graph, chosen, metric, scale, None, seed)
     if target is not None and job.nodes.series is None:
         raise InputError("A target correlation needs series. Give them, or give k.")
-    with steady_blas():
-        trial = Trial.of(job)
-        if trial.later is None:
-            result = Clustering.of(job, k)
-            trial.remember(result)
-        else:
-            result = Clustering.of(shrunk(job), k if target is None else trial.fewest(target))
-            result = replace(result, space=job.space.take(job.position))  # what is reported is not shrunk
-        spares = substitutes(result, job.in_row_order(job.problem.eligible, False))
-        known = {field.name: getattr(result, field.name) for field in fields(result)}
-        known |= {"columns": _columns(result, trial, spares), "settings": {**result.settings, "target": target}}
-        known["notes"] = (*result.notes, *_notes(job, known["columns"], spares))
-        return Selection(**known, skill=trial.compared(result.k), substitutes=spares, _trial=trial)
+    return Selection.chosen(call, job, k, target)
 
 
 def _method(method: str | Method | None, keep: Any, exclude: Any) -> Method:
-    chosen = KMedoids(distance="direct") if method in (None, "kmedoids") else as_method(method)
+    chosen = as_method("kmedoids" if method is None else method)
+    if isinstance(chosen, KMedoids) and not isinstance(method, Method):
+        chosen = KMedoids(distance="direct")
     given = {name: ids for name, ids in (("keep", keep), ("exclude", exclude)) if ids is not None and np.size(ids)}
     if given and not isinstance(chosen, KMedoids):
         raise InputError(f"{chosen.name} cannot be told which sites to {next(iter(given))}. Use kmedoids, the default.")
     return replace(chosen, **given) if given and isinstance(chosen, KMedoids) else chosen
-
-
-def _columns(result: Clustering, trial: Trial, spares: Any) -> dict[str, Any]:
-    """How well each site is served, and each kept site's substitute."""
-    nodes, rows = result.nodes, np.flatnonzero((result.labels >= 0) & result.space.informed)
-    serving, fit = result.representatives[result.labels[rows]], np.full(len(nodes), np.nan)
-    names = node_names(nodes, spares).convert_dtypes().where(spares >= 0)
-    substitute = names.set_axis(result.representatives).reindex(range(len(nodes))).array
-    if trial.later is None:
-        fit[rows] = result.space.between(rows, serving)
-        return {"substitute": substitute, "distance": fit}
-    fit[rows] = correlations(nodes.values[rows], nodes.values[serving])
-    return {"substitute": substitute, "correlation": fit, "skill": trial.estimate_skills(result.representatives)}
-
-
-def _notes(job: Job, columns: dict[str, Any], spares: Any) -> list[str]:
-    notes = []
-    if alone := int(np.count_nonzero(spares < 0)):
-        notes.append(f"Found no substitute for {counted(alone, 'kept site')}: no other in the cluster may be kept.")
-    if "skill" in columns and (unscored := int(pd.isna(columns["skill"][job.order]).sum()) - len(spares)):
-        notes.append(f"Could not score {counted(unscored, 'dropped site')}, for want of earlier or later values.")
-    return notes

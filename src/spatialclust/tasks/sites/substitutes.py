@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Bools, Ints
-from spatialclust.regions.partition import Partition
+from spatialclust.regions.clusters import Clusters
 
 _CANDIDATES = 12
 
 
-def substitutes(result: Partition, allowed: Bools) -> Ints:
+def substitutes(result: Clusters, allowed: Bools) -> Ints:
     """For each cluster, the other allowed member that would serve it best, or -1 if it has none.
 
     Only the few members most like the representative are tried, which keeps the cost linear.

@@ -10,11 +10,11 @@ import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.clustering.job import Job
-from spatialclust.clustering.outcome import Clustering
 from spatialclust.distance.metrics import Pairs, correlation, standardise_rows
 from spatialclust.distance.space import Space
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.series import anomalies
+from spatialclust.search.problem import Partition
 from spatialclust.tasks.positions import positions
 from spatialclust.tasks.sites.baselines import Baselines
 from spatialclust.tasks.sites.estimates import Estimator
@@ -66,10 +66,10 @@ class Trial:
         fewest = len(problem.kept) + problem.adjacency.n_parts - len(np.unique(parts[problem.kept]))
         return fewest, max(fewest, min(len(problem) - 1, int(problem.eligible.sum())))
 
-    def remember(self, result: Clustering) -> None:
+    def remember(self, partition: Partition) -> None:
         """Keep a clustering of this trial's own job."""
-        serving = np.where(result.labels >= 0, result.representatives[result.labels], -1)
-        self._networks[result.k] = result.representatives, serving
+        kept = self.job.order[partition.medoids]
+        self._networks[len(kept)] = kept, self.job.in_row_order(kept[partition.labels], -1)
 
     def skill(self, k: int) -> float:
         """The mean score of the dropped sites against their representatives."""
@@ -114,7 +114,7 @@ class Trial:
     def _network(self, k: int) -> tuple[Ints, Ints]:
         """The kept rows, and the row that stands for each row."""
         if k not in self._networks:
-            self.remember(Clustering.of(self.job, k))
+            self.remember(self.job.solve(k))
         return self._networks[k]
 
     def _score(self, serving: Ints) -> float:

@@ -1,9 +1,9 @@
-"""Partition: nodes split into clusters, with their summary, polygons and colours."""
+"""Clusters: nodes with their labels, and the summary, polygons and colours that follow from those."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,27 +14,40 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.distance.space import Space
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
+from spatialclust.regions.colours import cluster_colours
+from spatialclust.regions.summary import cluster_means, cluster_summary, sample, standardised
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
     from pandas import DataFrame
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Partition:
-    """Clusters, with the nodes and graph that they were made from. Arrays are in row order."""
+class Clusters(ABC):
+    """What the layers and plots of a clustering need to know of it. Arrays are in row order."""
 
-    nodes: Nodes
-    graph: Graph
-    space: Space
-    labels: Ints
-    representatives: Ints
-    explained: float
-    tree: Floats | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    command: str | None = None
+    columns: Mapping[str, NDArray[Any]]
+
+    @property
+    @abstractmethod
+    def nodes(self) -> Nodes: ...
+    @property
+    @abstractmethod
+    def graph(self) -> Graph: ...
+    @property
+    @abstractmethod
+    def space(self) -> Space: ...
+    @property
+    @abstractmethod
+    def labels(self) -> Ints: ...
+    @property
+    @abstractmethod
+    def representatives(self) -> Ints: ...
+    @property
+    @abstractmethod
+    def explained(self) -> float: ...
+    @property
+    @abstractmethod
+    def tree(self) -> Floats | None: ...
 
     @property
     def k(self) -> int:
@@ -48,8 +61,6 @@ class Partition:
         Values are in their original units. For series there are the members' average `mean` and `sd`, and their average
         `correlation` with the cluster's mean series.
         """
-        from spatialclust.regions.summary import cluster_summary
-
         return cluster_summary(self.nodes, self.labels, self.representatives)
 
     @cached_property
@@ -65,6 +76,14 @@ class Partition:
     @cached_property
     def colours(self) -> NDArray[np.str_]:
         """Each cluster's colour, as "#rrggbb", in every plot, the report and QGIS."""
-        from spatialclust.regions.colours import cluster_colours
-
         return cluster_colours(self.graph, self.labels, self.k)
+
+    def telling_columns(self, most: int) -> Ints:
+        """The positions of the `most` variables whose variance the clusters explain best, in their own order."""
+        if self.nodes.values.shape[1] <= most:
+            return np.arange(self.nodes.values.shape[1])
+        rows = sample(np.flatnonzero(self.labels >= 0), 20_000)
+        scores, labels = standardised(self.space.values[rows]), self.labels[rows]
+        sizes = np.bincount(labels, minlength=self.k)
+        between = np.nansum(sizes[:, None] * cluster_means(scores, labels, self.k) ** 2, axis=0)
+        return np.sort(np.argsort(-between, kind="stable")[:most])

@@ -1,0 +1,89 @@
+"""What a clustering says, in words and in tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.contract.model import Finding, Table, Verdict
+from spatialclust.errors import counted
+from spatialclust.quality.significance import Significance
+from spatialclust.quality.variables import Agreement
+from spatialclust.regions.clusters import Clusters
+from spatialclust.regions.summary import OWN_COLUMNS
+
+_LEVEL = 0.05  # of significance
+_SURE = 0.8  # the share of resamples that must keep a node in its cluster
+_MOST_VARIABLES = 12
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The tests that were run on some clusters. Stability is among their columns."""
+
+    significance: Significance | None = None
+    agreement: Agreement | None = None
+
+
+def cluster_finding(result: Clusters, checks: Checks) -> Finding:
+    """The clusters' sizes and fit, and what each test says of them."""
+    sentences, verdicts = [], []
+    facts = {
+        "k": result.k,
+        "n_nodes": len(result.labels),
+        "n_edges": len(result.graph.edges),
+        "explained": result.explained,
+        "variables": [variable.name for variable in result.nodes.variables],
+        "representatives": result.representatives,
+    }
+    if test := checks.significance:
+        verdicts.append(Verdict(repr(test), test.p_value <= _LEVEL))
+        facts["p_value"] = test.p_value
+    if {"stability", "outlier"} <= result.columns.keys():
+        unsure, far = int((result.columns["stability"] < _SURE).sum()), int(result.columns["outlier"].sum())
+        sentences.append(
+            f"{counted(unsure, 'node stays', 'nodes stay')} in the same cluster in under {_SURE:.0%} of resamples, "
+            f"and {counted(far, 'fits', 'fit')} no cluster."
+        )
+        facts |= {"n_unsure": unsure, "n_outliers": far}
+    if match := checks.agreement:
+        sentences.append(
+            f"Adjusted Rand index with the groups {match.ari:.3f}; proportional reduction in error {match.pre:.3f}."
+        )
+        facts["agreement"] = {"ari": match.ari, "pre": match.pre}
+    return Finding(_headline(result), sentences, verdicts, facts)
+
+
+def summary_table(result: Clusters) -> Table:
+    """A row for each cluster. Where there is no room for every variable, the most telling ones are shown."""
+    if result.nodes.series is not None:
+        caption = "The members' average mean and standard deviation, and correlation with their cluster's mean series."
+        return Table("Clusters", result.summary, caption)
+    telling = result.summary.columns[len(OWN_COLUMNS) + result.telling_columns(_MOST_VARIABLES)]
+    caption = "Each variable's mean, or its commonest category, in its original units."
+    return Table("Clusters", result.summary, caption, chief_columns=[*OWN_COLUMNS, *telling])
+
+
+def groups_table(match: Agreement) -> Table:
+    """The nodes of each known group in each cluster."""
+    counts: pd.DataFrame = match.table.rename(columns="in {}".format).rename_axis(columns=None)
+    return Table("Known groups", counts.reset_index(), "How many of each cluster's nodes are in each group.")
+
+
+def _headline(result: Clusters) -> str:
+    sizes = np.bincount(result.labels + 1)[1:]
+    nodes, variance = counted(int(sizes.sum()), "node"), f"{result.explained:.0%} of the variance in {_subject(result)}"
+    if result.k == 1:
+        return f"One cluster holds {'the only node' if sizes[0] == 1 else 'all ' + nodes}, and explains {variance}."
+    each = f"{sizes.min():,} to {sizes.max():,}" if sizes.min() < sizes.max() else f"{sizes[0]:,}"
+    return f"The {nodes} form {result.k:,} connected clusters, of {each} each, that explain {variance}."
+
+
+def _subject(result: Clusters) -> str:
+    """What was clustered: a few variables by name, or else their number."""
+    names = [variable.name for variable in result.nodes.variables]
+    if result.nodes.series is not None:
+        return f"their series of {counted(len(result.nodes.series), 'step')}"
+    if len(names) > 4 or len("".join(names)) > 60:
+        return counted(len(names), "variable")
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
