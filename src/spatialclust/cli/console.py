@@ -1,5 +1,6 @@
 """The terminal: results to stdout; progress and notes to stderr. Users' text is never read as markup or as controls."""
 
+import os
 import shutil
 import sys
 import textwrap
@@ -72,6 +73,9 @@ def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def _shown(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    if os.environ.get("SPATIALCLUST_PROGRESS") == "1":  # for a program that draws the bar itself
+        yield lambda done: say(f"Progress: {done}/{total} {title}", err=True)
+        return
     if not sys.stderr.isatty():
         say(f"{title}...", err=True)
         yield lambda _: None
