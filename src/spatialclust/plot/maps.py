@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import shapely
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.errors import counted
@@ -18,6 +17,7 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import BaseMap, base_map
 from spatialclust.plot.figures import colour_bar, dots, plain
+from spatialclust.plot.numbers import number_regions
 from spatialclust.plot.views import View, variable_view
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import EDGE_COLOURS, GREY, INK, rgb
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-MOST_NUMBERED = 60
 _MOST_EDGES = 300_000
 _RING = "#d55e00"
 _DROPPED = {
@@ -55,8 +54,7 @@ def cluster_map(result: Clusters, ax: Axes) -> None:
     entries = legend.draw_representatives(ax, result, base.xy[result.representatives], white=True)
     if len(result.graph.links):
         entries.append(_edges(base, result.graph.links, "Link", color=INK, linewidth=0.9, linestyle="--", zorder=3))
-    if result.k <= MOST_NUMBERED:
-        _number(base, result.representatives)
+    number_regions(base, regions, base.projection.xy[result.representatives])
     legend.cluster_legend(ax, result, entries)
     _title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
 
@@ -126,25 +124,6 @@ def _region_map(result: Clusters, ax: Axes) -> tuple[BaseMap, Shapes]:
 
 def _title(ax: Axes, text: str) -> None:
     ax.set_title(text, loc="left", fontsize=11)
-
-
-def _number(base: BaseMap, rows: Ints) -> None:
-    look: dict[str, Any] = {
-        "fontsize": 9,
-        "fontweight": "bold",
-        "path_effects": [withStroke(linewidth=2.5, foreground="white")],
-    }
-    offsets = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)]) * 8.0
-    # About as far apart as in print, in points.
-    stars = base.projection.xy[rows] * 430 / base.size.max()
-    taken = list(stars)
-    for cluster, (x, y) in enumerate(base.xy[rows]):
-        room = np.linalg.norm((stars[cluster] + offsets)[:, None] - taken, axis=2).min(axis=1)
-        offset = offsets[room.round(3).argmax()]
-        taken.append(stars[cluster] + offset)
-        base.ax.annotate(
-            str(cluster), (x, y), offset, textcoords="offset points", ha="center", va="center", zorder=5, **look
-        )
 
 
 def _edges(base: BaseMap, edges: Ints, name: str, **style: object) -> Artist:
