@@ -158,9 +158,10 @@ class Result(ABC):
 
                 draft.write_bytes(render(self._plot_of(plot).figure(), path.suffix[1:].lower(), dpi=200))
                 return ()
-            from spatialclust.write.results import write_data
+            from spatialclust.write.results import write_beside, write_data
 
-            return write_data(self, draft)
+            notes = write_data(self, draft)
+        return (*notes, *write_beside(self, path, overwrite))
 
     def to_geodataframe(self, layer: str | None = None) -> GeoDataFrame:
         """A layer as a GeoDataFrame, in the input's CRS.

@@ -13,7 +13,9 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 
 import spatialclust as sc
+from spatialclust.contract.layers import Ramp, Raster, Style
 from spatialclust.tasks.graph import GraphResult
+from spatialclust.write.raster import write_geotiff, write_style
 
 PYTHON = os.environ.get("SPATIALCLUST_QGIS_PYTHON") or shutil.which("python3", path=os.defpath)
 
@@ -61,3 +63,19 @@ def test_gdal_s_validator_accepts_every_kind_of_geopackage(result, run, tmp_path
     validator = "osgeo_utils.samples.validate_gpkg"
     for package in tmp_path.glob("*.gpkg"):
         assert run(validator, "-m", validator, "--extra", "--warning-as-error", package) == ""
+
+
+def test_qgis_opens_a_grid_of_several_bands_as_one_coloured_surface(run, tmp_path):
+    amounts, zones, place = np.array([[0, 5], [10, np.nan]]), np.array([[0, 1], [1, -1]]), (10, 0, 4e5, 0, -10, 1e5)
+    red, green, blue = "#ff0000", "#00ff00", "#0000ff"
+    rasters = {
+        tmp_path / "a.tif": Raster(dict.fromkeys("abcd", amounts), place, style=Ramp("a", [red, green, blue], 0, 10)),
+        tmp_path / "z.tif": Raster({"zone": zones}, place, style=Style("zone", {0: red, 1: blue})),
+    }
+    for path, raster in rasters.items():
+        write_geotiff(raster, path)
+        write_style(raster, path, overwrite=False)
+    assert json.loads(run("qgis.core", Path(__file__).with_name("raster_in_qgis.py"), *rasters)) == [
+        ["ffff0000", "ff00ff00", "ff0000ff", "00000000"],
+        ["ffff0000", "ff0000ff", "ff0000ff", "00000000"],
+    ]

@@ -51,6 +51,22 @@ class Style:
 
 
 @dataclass(frozen=True, eq=False)
+class Ramp:
+    """How a band of amounts looks: colours at even steps from `low` to `high`. What is beyond has the end's colour."""
+
+    band: str
+    colours: Sequence[str]
+    low: float
+    high: float
+
+    @classmethod
+    def over(cls, band: str, values: Floats, colours: Sequence[str]) -> Ramp:
+        """Between the 1st and the 99th percentile, so that a few extremes do not take the colours from the rest."""
+        low, high = np.nanquantile(values, [0.01, 0.99]).tolist()
+        return cls(band, colours, low, high if high > low else low + 1)
+
+
+@dataclass(frozen=True, eq=False)
 class Layer:
     """A table with a geometry for each row.
 
@@ -88,12 +104,14 @@ class Raster:
     ----------
     transform : six floats
         From a column and a row to x and y, in the order of rasterio's `Affine`.
+    style : Ramp or Style, optional
+        The colours of one band: of its amounts, or of each of its whole numbers.
     """
 
     bands: Mapping[str, NDArray[Any]]
     transform: Sequence[float]
     crs: CRS | None = None
-    style: Style | None = None
+    style: Ramp | Style | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:

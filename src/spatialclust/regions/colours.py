@@ -85,3 +85,8 @@ def _greedy(pairs: Ints, k: int) -> Ints:
         used[colour] += 1
         room[neighbours[cluster]] = np.minimum(room[neighbours[cluster]], _differences()[colour])
     return choice
+
+
+# Nine steps of matplotlib's viridis, and of its magma reversed.
+AMOUNTS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+DOUBTS = ("#fcfdbf", "#fec287", "#fb8761", "#e55064", "#b5367a", "#812581", "#4f127b", "#1c1044", "#000004")

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
-from spatialclust.contract.layers import Layer, Raster
+from spatialclust.contract.layers import Layer
 from spatialclust.errors import InputError, counted
 from spatialclust.names import free_names
 from spatialclust.work import blocks, steps
@@ -81,20 +81,6 @@ def write_geojson(layer: Layer, path: Path) -> list[str]:
         layer = replace(layer, shapes=moved, crs=world)
     write_gdal(layer, path, path.stem, "GeoJSON", "geometry", layer_options={"AUTODETECT_JSON_STRINGS": "NO"})
     return notes
-
-
-def write_geotiff(raster: Raster, path: Path) -> None:
-    """A GeoTIFF with a named band for each array: in single precision, unless all hold whole numbers."""
-    import rasterio
-
-    whole = all(band.dtype.kind in "iu" for band in raster.bands.values())
-    dtype, nodata, predictor = ("int32", -1, 2) if whole else ("float32", np.nan, 3)
-    height, width = raster.shape
-    place = {"crs": raster.crs, "transform": rasterio.Affine(*raster.transform[:6])}
-    form = {"dtype": dtype, "nodata": nodata, "compress": "deflate", "predictor": predictor, "zlevel": 1, "tiled": True}
-    with rasterio.open(path, "w", "GTiff", width, height, len(raster.bands), **place, **form) as file:
-        file.write(np.array(list(raster.bands.values()), dtype=dtype))
-        file.descriptions = tuple(raster.bands)
 
 
 def write_gdal(layer: Layer, path: Path, name: str, driver: str, geometry: str, **options: Any) -> None:

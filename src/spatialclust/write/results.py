@@ -14,6 +14,7 @@ from spatialclust.geometry.projection import require_coordinates
 from spatialclust.write import formats
 from spatialclust.write.files import RASTER_SUFFIXES
 from spatialclust.write.geopackage import write_layers
+from spatialclust.write.raster import write_geotiff, write_style
 from spatialclust.write.record import run_table
 
 
@@ -26,7 +27,7 @@ def write_data(result: Contract, path: Path) -> tuple[str, ...]:
     if suffix in RASTER_SUFFIXES:
         if not isinstance(first, Raster):
             raise InputError(f'The result is no grid, so it cannot go to "{path.name}". End its name in .gpkg or .csv.')
-        formats.write_geotiff(first, path)
+        write_geotiff(first, path)
         return ()
     layer = as_features(first)
     if suffix == ".csv":
@@ -35,6 +36,12 @@ def write_data(result: Contract, path: Path) -> tuple[str, ...]:
         raise InputError(f'The result has no map, so it cannot go to "{path.name}". End its name in .csv or .gpkg.')
     _require_geometry(layer, path)
     return tuple((formats.write_parquet if suffix == ".parquet" else formats.write_geojson)(layer, path))
+
+
+def write_beside(result: Contract, path: Path, overwrite: bool) -> tuple[str, ...]:
+    """What goes beside a file that is now in place: a GeoTIFF's style."""
+    first = _first_layer(result) if path.suffix.lower() in RASTER_SUFFIXES else None
+    return write_style(first, path, overwrite) if isinstance(first, Raster) else ()
 
 
 def _first_layer(result: Contract) -> Layer | Raster:
