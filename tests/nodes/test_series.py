@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from spatialclust import cluster
 from spatialclust.errors import InputError
 from spatialclust.nodes.read import read_nodes
-from spatialclust.nodes.series import anomalies
+from spatialclust.nodes.seasons import anomalies
 from spatialclust.nodes.times import parse_times
 
 STATIONS = pd.DataFrame({"id": ["01", "02", "03"], "x": [0, 1, 2], "y": 0})
@@ -89,10 +90,10 @@ def test_unmatched_nodes_and_series_are_counted():
     [
         (WIDE.add_prefix("s") + 0.5, {}, "named after a node's id"),
         (pd.concat([WIDE, WIDE.iloc[:1] + 1]), {}, "already has another"),
-        (LONG.assign(snow=1.5), {}, "one column of values"),
+        (LONG.assign(snow=LONG.rain / 2), {}, "one column of values.*--vars rain"),
         (WIDE.iloc[:3].set_axis(["01/02/2000", "03/04/2000", "05/07/2000"]).rename_axis("date"), {}, "day or month"),
         (WIDE.iloc[:3].set_axis(["2000-01", "soon", "2000-03"]).rename_axis("date"), {}, "'soon'"),
-        (WIDE, {"variables": "x"}, "does not apply"),
+        (WIDE, {"log": "x"}, "does not apply"),
         ("absent.csv", {}, "no file"),
     ],
 )
@@ -106,3 +107,96 @@ def test_us_rainfall_names_its_outlier(public_data):
     nodes = read_nodes(folder / "us_rain_normals.csv", series=folder / "us_rain_monthly.csv")
     assert nodes.values.shape == (1081, 720)
     assert "22,124" in repr(nodes)
+
+
+def long(times_of, n=48):
+    """Each station's first values, at its own times."""
+    parts = (pd.DataFrame({"gauge": id, "date": times_of[id][:n], "rain": WIDE[id].to_numpy()[:n]}) for id in WIDE)
+    return pd.concat(parts).dropna()
+
+
+def test_dates_that_mark_the_same_month_differently():
+    table = long({"01": TIMES, "02": TIMES + pd.Timedelta(days=14), "03": TIMES + pd.offsets.MonthEnd(0)})
+    for source in (table, table.pivot(index="date", columns="gauge", values="rain")):
+        series = read_nodes(STATIONS, series=source).series
+        assert_array_equal(series, WIDE)
+        assert series.index.tolist() == TIMES.tolist()
+
+
+def test_days_that_are_read_at_different_hours():
+    days = pd.date_range("2001-01-01", periods=48)
+    table = long({id: days + pd.Timedelta(hours=7 + i) for i, id in enumerate(WIDE)})
+    assert_array_equal(read_nodes(STATIONS, series=table).series, WIDE)
+
+
+@pytest.mark.parametrize("start", ["1959-10", "1960-01", "1959-07"])
+def test_peaks_fall_in_the_years_that_their_dates_show(start):
+    random = np.random.default_rng(1)
+    openings = pd.date_range(start, periods=48, freq="12MS")
+    table = long({id: openings + pd.to_timedelta(random.integers(0, 365, 48), "D") for id in WIDE})
+    series = read_nodes(STATIONS, series=table.sample(frac=1, random_state=0)).series
+    assert series.index.year.tolist() == list(range(1960, 2008))
+    assert_array_equal(series, WIDE)
+
+
+def test_years_marked_by_their_first_and_last_days():
+    firsts = pd.date_range("1960", periods=48, freq="YS")
+    table = long({"01": firsts, "02": firsts + pd.offsets.YearEnd(0), "03": firsts})
+    assert_array_equal(read_nodes(STATIONS, series=table).series, WIDE)
+
+
+def test_every_british_peak_has_a_water_year_of_its_own(public_data):
+    folder = public_data / "stations"
+    nodes = read_nodes(folder / "nrfa_catchments.csv", series=folder / "nrfa_peaks.csv")
+    assert nodes.series.count().sum() == 17_622
+    assert nodes.series.loc["1976", "11002"].item() == 90.142  # on 1 October, before the year turned at 09:00
+
+
+@pytest.mark.parametrize("label", [str, lambda year: f"{year - 1}/{year % 100:02}"])
+def test_october_of_a_water_year_is_in_the_year_before(label):
+    months = pd.date_range("1999-10", periods=36, freq="MS")
+    rows = [[id, label(2000 + i), *WIDE[id].iloc[12 * i : 12 * i + 12]] for id in WIDE for i in range(3)]
+    table = pd.DataFrame(rows, columns=["gauge", "water_year", *months[:12].strftime("%b")])
+    series = read_nodes(STATIONS, series=table).series
+    assert series.index.tolist() == months.tolist()
+    assert_array_equal(series, WIDE[:36])
+
+
+def test_hours_across_a_change_of_the_clocks():
+    hours = pd.date_range("2020-10-24 12:00", periods=48, freq="h", tz="Europe/London", name="date")
+    for index in (hours, pd.Index([hour.isoformat() for hour in hours], name="date")):
+        series = read_nodes(STATIONS, series=WIDE.set_axis(index)).series
+        assert_array_equal(series, WIDE)
+        assert series.index.tolist() == hours.tz_convert("UTC").tz_localize(None).tolist()
+    unzoned = read_nodes(STATIONS, series=WIDE.set_axis(hours.tz_localize(None))).series
+    assert_array_equal(unzoned.loc["2020-10-25 01:00"], WIDE.iloc[13:15].mean())
+
+
+def test_a_value_column_may_be_called_mm():
+    assert_array_equal(read_nodes(STATIONS, series=PARTS.rename(columns={"rain": "mm"})).series, WIDE)
+    yearly = LONG.assign(year=1900 + LONG.index % 48).drop(columns="date").rename(columns={"rain": "mm"})
+    assert_array_equal(read_nodes(STATIONS, series=yearly).series, WIDE)
+
+
+def test_two_values_a_month_make_no_anomalies():
+    assert_array_equal(read_nodes(STATIONS, series=WIDE[:24]).values, WIDE[:24].T)
+    short = WIDE.assign(**{"01": WIDE["01"][:24]})
+    assert np.isnan(read_nodes(STATIONS, series=short).values[0]).all()
+
+
+def test_series_that_share_too_few_times_are_not_compared():
+    apart = long({id: pd.date_range(f"{1960 + 4 * i}-01", periods=48, freq="MS") for i, id in enumerate(WIDE)})
+    assert read_nodes(STATIONS, series=apart).series.count().tolist() == [48, 47, 48]
+    with pytest.raises(InputError, match="share too few times"):
+        cluster(read_nodes(STATIONS, series=apart), 2)
+
+
+def test_variables_pick_the_values_and_the_attributes():
+    table, stations = LONG.assign(snow=LONG.rain / 2, elev=5), STATIONS.assign(elev=[10, 20, 30])
+    snow = read_nodes(stations, series=table, variables="snow")
+    assert snow.compares_series
+    assert_array_equal(snow.series, WIDE / 2)
+    both = read_nodes(stations, series=table, variables=["elev", "rain"], log="elev")
+    assert not both.compares_series
+    assert_array_equal(both.series, WIDE)
+    assert_allclose(both.transformed.ravel(), np.log([10, 20, 30]))

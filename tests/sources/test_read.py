@@ -71,7 +71,7 @@ def assert_clean(nodes):
 
 @pytest.fixture
 def places(tmp_path):
-    table = read_sheet(saved(tmp_path, CLEAN)).table
+    table = read_nodes(saved(tmp_path, CLEAN)).table
     return gpd.GeoDataFrame(table, geometry=gpd.points_from_xy(table.lon, table.lat), crs=4326)
 
 
@@ -205,3 +205,25 @@ def test_a_damaged_table_gives_nodes_or_an_input_error(tmp_path, text, damage):
     assert nodes.values.shape == (len(nodes.table), len(nodes.variables))
     assert not np.isinf(nodes.values).any()
     assert np.isfinite(nodes.xy[nodes.located]).all()
+
+
+def test_unused_text_is_untouched(tmp_path):
+    text = "x,y,v,version,dial,state,zero,power,plain,wet\n0,0,1.50,1.10,+44,nil,-0,1e5,125.0,TRUE\n1,0,nil,1.2,33,5,1,2,2.5,FALSE\n"  # noqa: E501
+    nodes = read_nodes(saved(tmp_path, text), variables="v")
+    assert nodes.table.iloc[0].tolist() == [0, 0, 1.5, "1.10", "+44", "nil", "-0", "1e5", 125, True]
+    assert nodes.as_written.to_dict("list") == {"plain": ["125.0", "2.5"], "wet": ["TRUE", "FALSE"]}
+
+
+def test_points_for_thousands_are_read_or_refused(tmp_path):
+    assert read_nodes(saved(tmp_path, "x;y;v\n0,5;0;985\n1,5;0;1.003\n")).values.ravel().tolist() == [985, 1003]
+    for x in ("1", "1.5"):
+        with pytest.raises(InputError, match=r"for thousands, such as '1\.003'"):
+            read_nodes(saved(tmp_path, f"x;y;v\n0;0;985\n{x};0;1.003\n"))
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [("TOTAL (120),,,,2230.75,37070", 0), ("Median,,-1.4,50.65,990,900", 1), ("Mean,,-1.35,50.678,1115,12357", 0)],
+)
+def test_a_last_row_is_a_summary_unless_it_has_its_own_place(tmp_path, last, kept):
+    assert len(read_nodes(saved(tmp_path, CLEAN + last))) == 3 + kept

@@ -20,7 +20,7 @@ def option(help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar)
 
 
-Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A table (CSV, XLSX, Parquet) or a vector file.")]
+Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A table (CSV, XLSX, Parquet, NetCDF) or a vector file.")]
 Overwrite = Annotated[bool, option("Replace output files that exist.", None, "--overwrite")]
 Seed = Annotated[int, option("The same seed gives the same result.", "N")]
 Keep = Annotated[str | None, option("Ids of nodes that must be representatives.", "A,B")]
@@ -51,6 +51,12 @@ class Columns:
     crs: Annotated[str | None, option("What the coordinates are in, such as 27700.", "EPSG", "--crs")] = None
     id: Annotated[str | None, option("The column that names each row.", "COLUMN", "--id")] = None
     layer: Annotated[str | None, option("The layer or sheet to read.", "NAME")] = None
+    join: Annotated[list[Path] | None, option("A table with more columns, matched by id. May be repeated.", "FILE")] = (
+        None
+    )
+    encoding: Annotated[
+        str | None, option("That of text files, such as gbk.  [default: UTF-8 or Windows-1252]", "NAME")
+    ] = None
 
     def read(self, source: Path, **options: Any) -> "Nodes":
         """The nodes of a file. `options` are `read_nodes`'s others."""
@@ -63,7 +69,9 @@ class Columns:
 class Variables:
     """What nodes are compared by."""
 
-    vars: Annotated[str | None, option("The variables.  [default: the numeric columns]", "A,B,'p_*'")] = None
+    vars: Annotated[
+        str | None, option("The variables, or the series' column of values.  [default: the measurements]", "A,B,'p_*'")
+    ] = None
     series: Annotated[str | None, option("Time series instead: a file, or columns such as 'y19*'.", "FILE")] = None
     log: Annotated[str | None, option("Variables to take the logarithm of.", "A,B")] = None
     weights: Annotated[str | None, option("Weights for variables.  [default: 1]", "A=2,B=0.5")] = None

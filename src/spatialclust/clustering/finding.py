@@ -56,7 +56,7 @@ def cluster_finding(result: Clusters, checks: Checks) -> Finding:
 
 def summary_table(result: Clusters) -> Table:
     """A row for each cluster. Where there is no room for every variable, the most telling ones are shown."""
-    if result.nodes.series is not None:
+    if result.nodes.compares_series:
         caption = "The members' average mean and standard deviation, and correlation with their cluster's mean series."
         return Table("Clusters", result.summary, caption)
     telling = result.summary.columns[len(OWN_COLUMNS) + result.telling_columns(_MOST_VARIABLES)]
@@ -82,8 +82,8 @@ def _headline(result: Clusters) -> str:
 def _subject(result: Clusters) -> str:
     """What was clustered: a few variables by name, or else their number."""
     names = [variable.name for variable in result.nodes.variables]
-    if result.nodes.series is not None:
-        return f"their series of {counted(len(result.nodes.series), 'step')}"
+    if result.nodes.compares_series:
+        return f"their series of {counted(len(result.nodes.variables), 'step')}"
     if len(names) > 4 or len("".join(names)) > 60:
         return counted(len(names), "variable")
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

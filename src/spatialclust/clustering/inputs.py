@@ -69,7 +69,7 @@ def sorted_rows(nodes: Nodes, graph: Graph) -> Ints:
 
 def space_of(nodes: Nodes, rows: Ints, metric: str | None, scale: str | None, hidden: Ints | None = None) -> Space:
     """These rows' variables, scaled. The `hidden` among them count as having no values."""
-    metric = default_metric(nodes.variables, nodes.series is not None) if metric is None else metric
+    metric = default_metric(nodes.variables, nodes.compares_series) if metric is None else metric
     values = nodes.transformed.take(rows, axis=0)
     if hidden is not None:
         values[hidden] = np.nan

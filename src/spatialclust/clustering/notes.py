@@ -31,7 +31,7 @@ def run_steps(job: Job) -> list[str]:
     if not job.method.metric_free:
         method += f", metric {job.space.metric}, scale {job.space.scale}"
     steps = [f"{method}, {counted(len(job.graph.edges), 'edge')}."]
-    if job.nodes.series is None:
+    if not job.nodes.compares_series:
         steps.append(f"Variables: {listed((variable.name for variable in job.nodes.variables), 40)}.")
     return steps
 

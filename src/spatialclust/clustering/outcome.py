@@ -110,7 +110,7 @@ class Clustering(Clusters, Result):
     @property
     def tables(self) -> Mapping[str, Table]:
         tables = {"clusters": summary_table(self)}
-        if self.nodes.series is None:
+        if not self.nodes.compares_series:
             tables["importance"] = Table(
                 "What tells the clusters apart",
                 lambda: self.variables.reset_index(),

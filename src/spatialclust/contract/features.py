@@ -32,7 +32,7 @@ def cluster_layers(result: Clusters, columns: Mapping[str, Any] | None = None) -
     """The nodes with their clusters and any more columns, the regions, and the edges."""
 
     def nodes() -> Layer:
-        hover = [] if result.nodes.series is not None else result.telling_columns(_MOST_HOVERED).tolist()
+        hover = [] if result.nodes.compares_series else result.telling_columns(_MOST_HOVERED).tolist()
         colours = dict(enumerate(result.colours.tolist()))
         style = Style("cluster", colours, "representative", "represented_by", hover=hover, land=result.graph.land)
         return node_layer(result.nodes, {**cluster_columns(result), **(columns or {})}, style)

@@ -9,11 +9,11 @@ from spatialclust.nodes.columns import words
 _FILLER = (
     r"coord(?:inate)?s?|loc(?:ation)?|pos(?:ition)?|point|pt|cent(?:roid|re|er)|gauge|gage|station|stn|site|well|"
     r"utm|bng|osgb|os|itm|rd|lv|wgs|nad|etrs|grid|map|geo|gps|proj|dec(?:imal)?|deg(?:rees?)?|dd|dms|va|"
-    r"met(?:re|er)s?|km|ft|feet"
+    r"geogr?|met(?:re|er)s?|km|ft|feet"
 )
 _AXES = {
-    ("degrees", 0): r"longitude|longitud|long|lon|lng",
-    ("degrees", 1): r"latitude|latitud|lat",
+    ("degrees", 0): r"longitude|longitud|longitudine|long|lon|lng|laenge|länge|经度|經度|経度|경도|долгота",
+    ("degrees", 1): r"latitude|latitud|latitudine|lat|breite|纬度|緯度|위도|широта",
     ("compass", 0): r"eastings?|east|rechtswert",
     ("compass", 1): r"northings?|north|hochwert",
     ("plain", 0): r"x",
@@ -42,7 +42,7 @@ class Pair(NamedTuple):
 def axis_of(name: str) -> Axis | None:
     """The axis that a column's name speaks of, if any."""
     parts = words(name)
-    if len(parts) > 5:
+    if len(parts) > 5 or parts in (["laenge"], ["länge"], ["breite"]):  # alone, these are a length and a width
         return None
     parts = [{"e": "east", "n": "north"}.get(part, part) for part in parts] if "utm" in parts else parts
     for (family, position), pattern in _PATTERNS.items():

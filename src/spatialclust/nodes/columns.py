@@ -1,6 +1,7 @@
 """Column names: looking them up forgivingly, and telling ids from measurements."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -10,10 +11,18 @@ import pandas as pd
 
 from spatialclust.errors import InputError, listed
 
+OWNERS = (
+    "station|stn|sta|site|gauge|gage|well|sample|point|node|borehole|row|record|location|"
+    "poste|estacion|estación|estacao|estação|stazione|messstelle|pegel"
+)
 _ID_WORDS = {"id", "fid", "gid", "oid", "uid", "uuid", "objectid", "geoid", "staid", "stnid", "identifier"}
-_OWNERS = "station|stn|site|gauge|gage|well|sample|point|node|borehole|row|record|location"
-_ID_NAME = re.compile(rf"({_OWNERS})(id|no|nr|num|number|code|ref)?|code|no|nr|number|index|key|unnamed\d*|ogcfid")
-_CODE_NAME = re.compile(r"(geo|zip|post|postal)code|zip|fips|wmo|wban")
+_NUMBER = "id|no|nr|num|number|numero|nummer|code|cod|codigo|código|ref"
+_ID_NAME = re.compile(
+    rf"(?:{OWNERS})(?:s?(?:{_NUMBER}))?|(?:{_NUMBER})(?:de|du|da)?(?:{OWNERS})|(?:grdc|wmo|coop)(?:{_NUMBER})|"
+    r"code|codigo|código|no|nr|number|index|key|unnamed\d*|ogcfid|usaf|indicativo|站号|区站号"
+)
+_CODE_WORDS = re.compile(r"code|cd|cod|codigo|código|fips|(?:state|county)fp\d*|huc\d*|zip|wmo|wban|insee|plz|epsg")
+_CODE_NAME = re.compile(r"(geo|zip|post|postal)code|(geoid|tractce|zcta5?ce)\d*|comid")
 _OWN = {"cluster", "representative", "represented_by"}
 _OWN_EXTRAS = re.compile(r"stability|outlier|silhouette|substitute|correlation|skill|discordancy")
 
@@ -85,7 +94,11 @@ def names_id(name: str) -> bool:
 def names_code(name: str) -> bool:
     """Whether a column's name says that its digits are a label, and no measurement."""
     parts = words(name)
-    return names_id(name) or "code" in parts or bool(_CODE_NAME.fullmatch("".join(parts)))
+    # Cd is cadmium, and COD an oxygen demand, unless they follow a name as in huc_cd or start one as in cod_ibge.
+    coded = [part for part in parts if _CODE_WORDS.fullmatch(part)]
+    if coded in (["cd"], ["cod"]):
+        return names_id(name) or bool(re.fullmatch(r"\w+_cd|cod_[a-z]{3,}", name))
+    return names_id(name) or bool(coded) or bool(_CODE_NAME.fullmatch("".join(parts)))
 
 
 def own_columns(names: list[str]) -> set[str]:
@@ -95,14 +108,14 @@ def own_columns(names: list[str]) -> set[str]:
     return extras if "represented_by" in ours else ours
 
 
-def find_id(table: pd.DataFrame) -> str | None:
-    """The column that best identifies a row: "id", else the first likely one that has no repeats."""
-    names = [str(name) for name in table.columns]
-    if plain := [name for name in names if loose(name) == "id"]:
-        return plain[0]
-    likely = sorted(filter(names_id, names), key=lambda name: bool(re.match("unnamed|index|fid|objectid", loose(name))))
-    labels = [name for name in names if words(name)[-1:] == ["name"]]
-    return next((name for name in likely + labels if as_text(table[name]).is_unique), next(iter(likely), None))
+def as_option(names: list[str]) -> str:
+    """The --vars that names these columns, ready to paste into a shell."""
+    items = ('"' + name.replace('"', '""') + '"' if re.search('[,"]', name) else name for name in names)
+    text = ",".join(items)
+    # Double quotes work in every shell, Windows' too, unless the text holds what they would expand.
+    if re.search(r"[^\w,.-]", text) and not re.search(r'["$`!\\]', text):
+        return f'--vars "{text}"'
+    return f"--vars {shlex.quote(text)}"
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 _PART = r"([0-9]+(?:[.,][0-9]+)?)"
-_DMS = rf"""^([-+NSEW]?)\s*{_PART}(?:[°º:d\s]+{_PART}(?:['′’:\s]+{_PART})?)?[°º'′’"″”\s]*([NSEW]?)$"""
+_DMS = rf"""^([-+NSEWO]?)\s*{_PART}(?:[°º:d\s]+{_PART}(?:['′’:\s]+{_PART})?)?[°º'′’"″”\s]*([NSEWO]?)$"""
 _WKT_NAMES = ("geometry", "wkt", "geom", "thegeom", "wktgeom")
 
 
@@ -52,7 +52,7 @@ def locate(sheet: Sheet, x: str | None, y: str | None, crs: Any, notes: list[str
     elif x is None and y is None and wkt and not coordinate_pairs(names):
         found = _from_shapes(_parse_wkt(sheet.table[wkt[0]]), None, crs, (wkt[0],))
     else:
-        found = _from_columns(sheet, _choose_pair(sheet.table, x, y, crs), crs, notes)
+        found = _from_columns(sheet, _choose_pair(sheet, x, y, crs), crs, notes)
     _blank_unknown(found, notes)
     _check_range(found, notes)
     return found
@@ -72,13 +72,16 @@ def as_crs(crs: Any) -> CRS:
     return parsed
 
 
-def _choose_pair(table: pd.DataFrame, x: str | None, y: str | None, crs: CRS | None) -> Pair:
+def _choose_pair(sheet: Sheet, x: str | None, y: str | None, crs: CRS | None) -> Pair:
+    table = sheet.table
     x, y = (None if name is None else find_column(table, name) for name in (x, y))
     if x is not None and y is not None:
         return _named_pair(x, y)
     pairs = likeliest([p for p in coordinate_pairs(list(table.columns)) if x in (None, p.x) and y in (None, p.y)])
     if len(pairs) > 1 and crs is not None:
         pairs = [pair for pair in pairs if pair.degrees == crs.is_geographic] or pairs
+    if len(pairs) > 1:
+        pairs = [pair for pair in pairs if _may_be_places(sheet, pair)] or pairs
     if not pairs:
         raise InputError(
             f"Found no coordinates among the columns {listed(table.columns, 20)}. "
@@ -88,6 +91,15 @@ def _choose_pair(table: pd.DataFrame, x: str | None, y: str | None, crs: CRS | N
         options = "; ".join(f'"{pair.x}" and "{pair.y}"' for pair in pairs[:6])
         raise InputError(f"{len(pairs)} pairs of columns could be the coordinates: {options}. Choose with x and y.")
     return pairs[0]
+
+
+def _may_be_places(sheet: Sheet, pair: Pair) -> bool:
+    """Agencies add empty pairs, and pairs with the degrees, minutes and seconds run together: 480100000."""
+    for name, limit in ((pair.x, 360), (pair.y, 90)):
+        sizes = np.abs(parse_numbers(sheet.table[name], sheet.marks).values)
+        if sheet.table[name].isna().all() or (pair.degrees and np.mean(sizes > limit) > np.mean(sizes <= limit)):
+            return False
+    return True
 
 
 def _named_pair(x: str, y: str) -> Pair:
@@ -133,11 +145,26 @@ def _read_axis(sheet: Sheet, name: str, degrees: bool, notes: list[str]) -> Floa
 
 def _sexagesimal(column: pd.Series) -> Floats:
     """Degrees from text such as 50°42'19"N or 1.3 W; NaN where it is no such thing."""
-    parts = column.astype("str").str.strip().str.replace("−", "-").str.extract(_DMS, flags=re.IGNORECASE)
+    text = column.astype("str").str.strip().str.replace("−", "-").str.upper()
+    text = text.str.replace(r"^(\d{2,3})(\d\d)(\d\d)([NSEWO])$", r"\1 \2 \3\4", regex=True)
+    parts = text.str.extract(_DMS, flags=re.IGNORECASE)
     whole, minutes, seconds = (parts[i].str.replace(",", ".").astype(float) for i in (1, 2, 3))
     size = whole + minutes.fillna(0) / 60 + seconds.fillna(0) / 3600
-    negative = (parts[0] + parts[4]).str.contains("[-SWsw]", na=False)
+    sides = parts[0] + parts[4]
+    negative = sides.str.contains("[-SWO]" if _o_is_west(sides, str(column.name)) else "[-SW]", na=False)
     return np.asarray(size.mask(negative, -size).mask((minutes >= 60) | (seconds > 60)), dtype=np.float64)
+
+
+def _o_is_west(sides: pd.Series, name: str) -> bool:
+    """O is oeste, ouest or ovest, but also Ost or oost. The other letter, or the column's language, says which."""
+    letters = set("".join(sides.dropna().unique()))
+    if "O" not in letters or "W" in letters or re.search("l(ae|ä)nge", name.casefold()):
+        return False
+    if "E" in letters or re.search("longitud(?!e)", name.casefold()):
+        return True
+    raise InputError(
+        f'The letter O in "{name}" may be west (oeste, ouest) or east (Ost, oost). Replace it with W or E.'
+    )
 
 
 def _parse_wkt(column: pd.Series) -> NDArray[Any]:
@@ -199,17 +226,29 @@ def _coded(found: Located) -> Bools:
     x, y = np.ascontiguousarray(found.xy.T)
     coded = np.zeros(len(x), dtype=np.bool_)
     for values in (x, y):
-        if (cells := no_data(values, CODES[np.abs(CODES) > 360])) is not None:
+        if (cells := no_data(values, codes=CODES[np.abs(CODES) > 360])) is not None:
             coded |= cells
     if found.crs is not None and found.crs.is_geographic:
         for values, limit in ((x, 360), (y, 90)):
             beyond = np.flatnonzero(np.abs(values) > limit)
             coded[beyond[np.isin(values[beyond], CODES)]] = True
     origin = (x == 0) & (y == 0)
-    if origin.any() and len(rest := found.xy[~(origin | coded | np.isnan(x + y))]) >= 5:
-        width = np.hypot(*np.ptp(rest, axis=0))
-        coded |= origin & (np.hypot(*rest.T).min() > (100 if found.crs is None else 3) * width > 0)
+    if origin.any() and _origin_is_placeholder(found.xy[~(origin | coded | np.isnan(x + y))], found.crs):
+        coded |= origin
     return coded
+
+
+def _origin_is_placeholder(others: Floats, crs: CRS | None) -> bool:
+    """Whether (0, 0) stands for "unknown", judged by the other places."""
+    if len(others) < 3:
+        return False
+    nearest, width = np.hypot(*others.T).min(), np.hypot(*np.ptp(others, axis=0))
+    if crs is None:
+        return bool(len(others) >= 5 and nearest > 20 * width > 0)
+    on_grid = (others % 1 == 0).all() or np.count_nonzero(others == 0) >= max(2, np.sqrt(len(others)) / 2)
+    if crs.is_geographic:  # where it is open sea, five degrees from any land
+        return bool(nearest > (max(3, width) if on_grid else 3))
+    return bool(nearest > width * (3 if on_grid else 1) > 0)
 
 
 def _check_range(found: Located, notes: list[str]) -> None:

@@ -13,15 +13,19 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.calls import Call
-from spatialclust.errors import counted, listed
+from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.columns import as_text, find_column
 from spatialclust.nodes.extremes import no_data
-from spatialclust.nodes.numbers import checked, parse_numbers
+from spatialclust.nodes.ids import find_name
+from spatialclust.nodes.numbers import measured, parse_numbers
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 Kind = Literal["number", "category", "flag", "presence"]
+
+_FEWEST_SHARED = 5  # times; a correlation over fewer is chance
+_SAMPLE = 200  # nodes whose pairs stand for all
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Nodes:
     Attributes
     ----------
     table : DataFrame
-        Every input column but the geometry.
+        Every input column but the geometry. One that is not used is as it came, so text such as 1.10 is still text.
     xy : ndarray
         n×2 coordinates in `crs`, longitude first. Both are NaN in a row without coordinates.
     values : ndarray
@@ -63,6 +67,8 @@ class Nodes:
         n×d: -1 for "<5", which `values` holds as 2.5; +1 for ">5", held as 5; otherwise 0.
     series : DataFrame or None
         Time series as they were measured: a row for each time, and a column for each node.
+    by_attributes : bool
+        Whether `values` are columns of `table` although there are series.
     source : Path or None
         The file that was read.
     notes : tuple of str
@@ -73,6 +79,8 @@ class Nodes:
         The decimal marks that the input was written with, which settle how to read "1,234".
     index : Index or None
         The input's own index, if it was a DataFrame.
+    as_written : DataFrame or None
+        The text of the unused columns that `table` holds as fractions or flags, such as 125.0 and TRUE.
     call : Call or None
         The call of `read_nodes` that made these very nodes.
     """
@@ -90,12 +98,14 @@ class Nodes:
     notes: tuple[str, ...] = field(default=())
     coordinate_columns: tuple[str, ...] = ()
     decimal_marks: str = ""
+    by_attributes: bool = False
+    as_written: pd.DataFrame | None = None
     index: pd.Index | None = None
     call: Call | None = field(default=None, init=False)
 
     def __repr__(self) -> str:
         names = [v.name if v.kind == "number" else f"{v.name} ({v.kind})" for v in self.variables]
-        if self.series is not None:
+        if self.compares_series:
             content = f"series of {counted(len(names), 'time')}" + (f", {names[0]} to {names[-1]}" if names else "")
         else:
             content = counted(len(names), "variable") + (f": {listed(names)}" if names else "")
@@ -110,6 +120,11 @@ class Nodes:
     def geographic(self) -> bool:
         """Whether the coordinates are longitude and latitude."""
         return self.crs is not None and bool(self.crs.is_geographic)
+
+    @property
+    def compares_series(self) -> bool:
+        """Whether `values` are the series, with a variable for each time."""
+        return self.series is not None and not self.by_attributes
 
     @cached_property
     def located(self) -> Bools:
@@ -130,9 +145,24 @@ class Nodes:
         """Each row's id as text, or its position if the input has no ids."""
         return as_text(self.table[self.id_column] if self.id_column else pd.Series(np.arange(len(self))))
 
+    @cached_property
+    def name_column(self) -> str | None:
+        """The column of `table` with the names to show beside the ids, if there is one."""
+        return find_name(self.table, self.id_column)
+
+    def labels(self, rows: Any = slice(None)) -> pd.Series:
+        """These rows as the user is shown them: the id, with the name after it, as in "01013500 (Fish River)"."""
+        ids = self.ids.iloc[rows].fillna("").reset_index(drop=True)
+        if self.name_column is None:
+            return ids
+        names = as_text(self.table[self.name_column].iloc[rows]).str.strip().reset_index(drop=True)
+        return ids.mask(names.str.len() > 0, ids + " (" + names + ")")
+
     @property
     def transformed(self) -> Floats:
-        """`values`, with the logarithm taken of the variables that ask for it."""
+        """`values` as they are compared: with the logarithm taken of the variables that ask for it."""
+        if self.compares_series:
+            self._check_overlap()
         if not any(variable.log for variable in self.variables):
             return self.values
         values = self.values.copy()
@@ -143,14 +173,15 @@ class Nodes:
 
     def describe(self, row: int) -> str:
         """A row as messages name it."""
-        name = as_text(self.table[self.id_column].iloc[[row]]).iloc[0] if self.id_column else None
-        return f"row {row}" if pd.isna(name) else f'"{name}" (row {row})'
+        if self.id_column is None or pd.isna(self.table[self.id_column].iloc[row]):
+            return f"row {row}"
+        return f'"{self.labels([row]).iloc[0]}" (row {row})'
 
     def numbers(self, column: str) -> Floats:
         """Any column of `table`, read as a variable would be: NaN for a missing cell or a no-data code."""
         cells = self.table[find_column(self.table, column)]
-        values = checked(parse_numbers(cells, self.decimal_marks), cells, self.describe)
-        coded = no_data(values)
+        values = measured(parse_numbers(cells, self.decimal_marks), cells, self.describe)
+        coded = no_data(values, str(cells.name))
         return values.copy() if coded is None else np.where(coded, np.nan, values)
 
     def take(self, rows: Ints) -> Nodes:
@@ -163,5 +194,20 @@ class Nodes:
             values=self.values[rows],
             shapes=None if self.shapes is None else self.shapes[rows],
             censored=None if self.censored is None else self.censored[rows],
+            as_written=None if self.as_written is None else self.as_written.iloc[rows].reset_index(drop=True),
             series=None if self.series is None else self.series.iloc[:, rows],
         )
+
+    def _check_overlap(self) -> None:
+        """Refuse series of which most pairs share too few times. Those that are never compared need share none."""
+        counts = np.array([np.count_nonzero(~np.isnan(row)) for row in self.values])
+        rows = np.lexsort((*self.xy.T, counts))[np.count_nonzero(counts == 0) :]
+        known = (~np.isnan(self.values[rows[:: len(rows) // _SAMPLE + 1]])).astype(np.float32)
+        shared = (known @ known.T)[np.triu_indices(len(known), 1)]
+        needed = min(_FEWEST_SHARED, (len(self.variables) + 1) // 2)
+        if len(shared) and (share := np.mean(shared < needed)) > 0.5:
+            raise InputError(
+                f"The series share too few times to be compared: {share:.0%} of the pairs of nodes have fewer than "
+                f"{needed} in common. Sum them by month or year, keep a period that the records share, or compare "
+                "the nodes by their attributes with --vars."
+            )

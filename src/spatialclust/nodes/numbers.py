@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools, Floats
@@ -52,6 +53,12 @@ def is_text(column: pd.Series) -> bool:
     return bool(column.dtype.kind not in "iufbmM")
 
 
+def has_pattern(text: pd.Series, pattern: str) -> Bools:
+    """Which cells hold a pattern. pandas gives some patterns to Python's engine, which is twenty times slower."""
+    found = pyarrow.compute.match_substring_regex(pa.array(text), pattern)
+    return np.asarray(found.fill_null(False))
+
+
 def plain_numbers(text: pd.Series) -> Floats | None:
     """The numbers in a column of text, at the speed of C, if each cell is blank or a number as programs write it."""
     cells = pa.array(text)
@@ -72,7 +79,7 @@ def parse_numbers(column: pd.Series, marks: str = "") -> Parsed:
     """
     if column.dtype.kind in "iufb":
         return Parsed(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    text = column.astype("str")
+    text = _as_text(column)
     if marks != ",":
         values = plain_numbers(text)
         if values is None:
@@ -84,13 +91,20 @@ def parse_numbers(column: pd.Series, marks: str = "") -> Parsed:
 
 
 def looks_numeric(column: pd.Series) -> bool:
-    """Whether a sample has enough numbers to make parsing the whole column worthwhile."""
+    """Whether a column has enough numbers to make parsing it worthwhile. The order of its rows has no say."""
     if not is_text(column):
         return column.dtype.kind in "iuf"
-    text = _sample(column)
-    text = text[~text.str.lower().isin(MISSING)]
-    digits = text.str.match("[^A-Za-z]{0,4}[0-9]")
-    return bool(digits.sum() >= 0.25 * len(text) or text[digits].nunique() > text[~digits].nunique())
+    text = _as_text(column)
+    if text[:_SAMPLE].notna().any() and plain_numbers(text[:_SAMPLE]) is not None:
+        return True  # only parsing can say no, and that looks at every row
+    text = text.dropna()
+    digits = has_pattern(text, r"^\s*[^A-Za-z]{0,4}[0-9]")
+    if 4 * digits.sum() >= len(text):
+        return True
+    if not digits.any():
+        return False
+    others = text[~digits & ~_mask(text.str.strip().str.lower().isin(MISSING))]
+    return bool(3 * digits.sum() >= len(others) or text[digits].nunique() > others.nunique())
 
 
 def decimal_marks(columns: Iterable[pd.Series]) -> str:
@@ -119,11 +133,43 @@ def checked(parsed: Parsed, column: pd.Series, describe: Callable[[int], str]) -
     return parsed.values
 
 
+def measured(parsed: Parsed, column: pd.Series, describe: Callable[[int], str]) -> Floats:
+    """As `checked`, for a quantity, in which 1.003 beside 985 may well be a thousand and three."""
+    values = checked(parsed, column, describe)
+    if has_thousands_points(column, values):
+        row = int(column.astype("str").str.contains(".", regex=False).argmax())
+        raise InputError(
+            f'Column "{column.name}" has a mark that may be for decimals or for thousands, such as '
+            f"{str(column.iloc[row])!r} at {describe(row)}, beside whole numbers. Save it without thousands "
+            "separators, or with as many decimals in every cell."
+        )
+    return values
+
+
+def has_thousands_points(column: pd.Series, values: Floats) -> bool:
+    """Whether text is like 985 and 1.003: three digits after every point, beside larger whole numbers."""
+    if column.dtype.kind != "O":
+        return False
+    top = column.iloc[:9].to_numpy(dtype=object)
+    if any(
+        re.fullmatch(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))", str(cell)) for cell in top
+    ):  # most columns are settled at once
+        return False
+    if not 1 <= np.fmax.reduce(values, initial=0) < 1000 or not (np.abs(np.rint(values) - values) > 0).any():
+        return False
+    text = _as_text(column).str.strip()
+    pointed, known = _mask(text.str.contains(".", regex=False)), ~np.isnan(values)
+    if not (pointed & known).any() or not text[pointed & known].str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").all():
+        return False
+    largest = values[known & ~pointed & (values != 999)].max(initial=0)
+    return bool(largest >= 100 or largest > 10 * np.median(np.abs(values[pointed & known])))
+
+
 def is_padded(column: pd.Series) -> bool:
     """Whether a column of text holds digits with a leading zero, as codes do."""
-    text = column.astype("str").str.strip()
-    zeros = text[text.str.startswith("0")]
-    return bool(zeros.str.fullmatch("0[0-9]+").any() and not text.str.contains("[0-9][.,][0-9]").any())
+    text = _as_text(column)
+    zeros = text[text.str.startswith("0") | text.str.startswith(" ")]
+    return bool(has_pattern(zeros, r"^\s*0\d+\s*$").any() and not has_pattern(text, r"\d[.,]\d").any())
 
 
 def _parse_spellings(text: pd.Series, rows: NDArray[np.intp], marks: str) -> Parsed:
@@ -154,7 +200,7 @@ def _without_unit(text: pd.Series, missing: Bools) -> tuple[pd.Series, str]:
     """The cells less a unit that they all share. Mixed units stay, as stray text."""
     found = None if missing.all() else re.search(_UNIT, text.iloc[int(missing.argmin())])
     unit = found[0].strip() if found else ""
-    if not unit or unit.upper() in "NSEW" or not _mask(text.str.contains(unit, regex=False))[~missing].all():
+    if not unit or unit.upper() in "NSEWO" or not _mask(text.str.contains(unit, regex=False))[~missing].all():
         return text, ""
     return text.str.removeprefix(unit).str.removesuffix(unit).str.strip(), unit
 
@@ -169,7 +215,14 @@ def _settle(text: pd.Series, point: Bools, comma: Bools, marks: str) -> tuple[Bo
 
 def _sample(column: pd.Series, size: int = _SAMPLE) -> pd.Series:
     column = column.dropna() if len(column) <= size or column.iloc[:size].hasnans else column
-    return column.iloc[:: max(1, len(column) // size)].dropna().astype("str").str.strip()
+    return _as_text(column.iloc[:: max(1, len(column) // size)].dropna()).str.strip()
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """Python's own spelling of each object, since bytes need not be text in any encoding."""
+    if column.dtype == "str":
+        return column
+    return (column.map(str, na_action="ignore") if column.dtype == object else column).astype("str")
 
 
 def _mask(test: pd.Series) -> Bools:

@@ -1,6 +1,6 @@
 """From a file, a table or an array to Nodes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,17 @@ import pandas as pd
 from spatialclust.arrays import Floats
 from spatialclust.calls import remembered
 from spatialclust.errors import InputError, counted
-from spatialclust.nodes.columns import as_list, find_column, find_id, matching
+from spatialclust.nodes.columns import as_list, find_column, matching
 from spatialclust.nodes.coordinates import locate, names_coordinates
+from spatialclust.nodes.ids import find_id
+from spatialclust.nodes.join import joined
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.nodes.series import with_series
-from spatialclust.nodes.tables import read_sheet
-from spatialclust.nodes.variables import Roles, with_variables
-from spatialclust.sources.sheet import HeaderTest
+from spatialclust.nodes.series import add_own_series, add_series, as_stations, compared_by_series, names_columns
+from spatialclust.nodes.stations import find_stations
+from spatialclust.nodes.tables import open_sheet, typed
+from spatialclust.nodes.variables import Roles, named_columns, with_variables
+from spatialclust.sources.paths import local_path
+from spatialclust.sources.sheet import HeaderTest, Sheet
 
 Names = str | Iterable[str] | None
 
@@ -37,19 +41,24 @@ def read_nodes(
     weights: Mapping[str, float] | None = None,
     categories: Names = None,
     presence: Names = None,
+    join: str | Path | pd.DataFrame | Sequence[str | Path | pd.DataFrame] | None = None,
+    encoding: str | None = None,
 ) -> Nodes:
     """Read a table of places, and split its columns into coordinates and variables.
 
     Every row and column is kept. Whatever was guessed, skipped or replaced is counted in the result's `notes`. Columns
-    are given by name or glob pattern, in any letter case.
+    are given by name or glob pattern, in any letter case. A table with a row for each station and time is read as
+    stations with series.
 
     Parameters
     ----------
-    source : path, DataFrame or GeoDataFrame
-        CSV, TSV, TXT, XLSX, Parquet, or a vector file that GDAL reads.
+    source : path, DataFrame, GeoDataFrame or xarray object
+        CSV, TSV, TXT, XLSX, Parquet, NetCDF stations, or a vector file that GDAL reads, which may be followed by
+        "|layername=...".
     variables : list of str, optional
-        By default the numeric columns, less coordinates, ids and our own output. Text is read as categories or flags.
-        An empty list reads none.
+        By default the measurements: the numeric columns, less coordinates, ids, codes, dates and our own output. A
+        column that may be either is an error. Text is read as categories or flags. An empty list reads none. With
+        series, a name picks their column of values, and names of the nodes' own columns are compared in their place.
     x, y : str, optional
         The coordinates' columns, if their names are not the usual ones. x is the longitude.
     crs : int, str or pyproj.CRS, optional
@@ -68,6 +77,14 @@ def read_nodes(
         Columns whose numbers are codes.
     presence : list of str, optional
         Flags for which a shared absence is no likeness.
+    join : path, DataFrame or a list of them, optional
+        Tables whose columns are added, each row to the node with its id.
+    encoding : str, optional
+        That of text files and shapefiles, such as "gbk". By default UTF-8, UTF-16 or Windows-1252.
+
+    Returns
+    -------
+    Nodes
 
     Examples
     --------
@@ -78,7 +95,14 @@ def read_nodes(
     'Took 1 no-data code (-999) as missing: 1 in rain.'
     """
     roles = Roles(variables if variables is None else as_list(variables), log, weights, categories, presence)
-    sheet = read_sheet(source, layer, _header_test(x, y))
+    axes = [str(axis) for axis in (x, y) if axis is not None]
+    sheet = open_sheet(source, layer, _header_test(x, y), encoding, axes)
+    if encoding is not None and sheet.encoding is None and series is None and join is None:
+        raise InputError("The input is no text file or shapefile, so encoding does not apply. Leave it out.")
+    chosen_id = sheet.key if id is None else find_column(sheet.table, id)
+    id_column = chosen_id or find_id(sheet.table)
+    for other in join if isinstance(join, list | tuple) else [] if join is None else [join]:
+        sheet = joined(sheet, id_column, other, encoding)
     notes = list(sheet.notes)
     found = locate(sheet, x, y, crs, notes)
     nodes = Nodes(
@@ -87,19 +111,54 @@ def read_nodes(
         np.empty((len(found.xy), 0)),
         (),
         crs=found.crs,
-        id_column=find_id(sheet.table) if id is None else find_column(sheet.table, id),
+        id_column=id_column,
         shapes=found.shapes,
-        source=None if isinstance(source, pd.DataFrame) else Path(source).expanduser(),
+        source=local_path(source) if isinstance(source, str | Path) else None,
         notes=tuple(notes),
         coordinate_columns=found.columns,
         index=source.index if isinstance(source, pd.DataFrame) else None,
         decimal_marks=sheet.marks,
     )
-    if series is None:
-        return with_variables(nodes, roles)
-    if given := [option for option, value in vars(roles).items() if value is not False and as_list(value)]:
+    nodes, attributes = _with_any_series(nodes, sheet, series, roles.variables, chosen_id, encoding)
+    if nodes.series is None:
+        nodes = with_variables(nodes, roles)
+    elif attributes:
+        nodes = with_variables(replace(nodes, by_attributes=True), replace(roles, variables=attributes))
+    elif given := [
+        name for name, value in vars(roles).items() if name != "variables" and value is not False and as_list(value)
+    ]:
         raise InputError(f"Series replace the variables, so {given[0]} does not apply. Leave one of the two out.")
-    return with_series(nodes, series)
+    else:
+        nodes = compared_by_series(nodes)
+    return _with_types(nodes, series) if sheet.is_text else nodes
+
+
+def _with_any_series(
+    nodes: Nodes, sheet: Sheet, series: Any, variables: list[str] | None, id_column: str | None, encoding: str | None
+) -> tuple[Nodes, list[str]]:
+    """The nodes with the series that are given or that their source holds, and the variables that are left to read."""
+    wanted = variables or []
+    own_column = series is not None and names_columns(nodes, series)
+    picks = wanted + as_list(series) if own_column or isinstance(series, str) else wanted
+    may_be_long = own_column or (series is None and variables != [])  # a job without values takes rows as they are
+    if may_be_long and (stations := find_stations(nodes, id_column)):
+        return as_stations(nodes, *stations, picks)
+    picked = any(matching(list(sheet.series), pattern) for pattern in picks)
+    if picked or (sheet.series and variables is None and series is None):
+        return add_own_series(nodes, sheet, picks)
+    return (nodes, wanted) if series is None else add_series(nodes, series, wanted, encoding)
+
+
+def _with_types(nodes: Nodes, series: Any = None) -> Nodes:
+    """The nodes with numbers for the text that they use. Other columns get types only where that changes nothing."""
+    used = {*nodes.coordinate_columns, *(variable.name for variable in nodes.variables if variable.kind == "number")}
+    if series is not None and names_columns(nodes, series):
+        used |= set(named_columns(nodes, series))
+    text = nodes.table
+    table = typed(text, nodes.decimal_marks, used)
+    unused = [name for name in text if name not in used and text[name].dtype == "str"]
+    respelled = [name for name in unused if table[name].dtype.kind in ("b" if nodes.decimal_marks == "," else "fb")]
+    return replace(nodes, table=table, as_written=text[respelled] if respelled else None)
 
 
 def as_nodes(data: Any) -> Nodes:
@@ -148,14 +207,15 @@ def _header_test(x: str | None, y: str | None) -> HeaderTest:
 
 
 def _of_table(data: pd.DataFrame | str | Path, xy: Any, variables: Names) -> Nodes:
-    sheet = read_sheet(data, test=names_coordinates)
+    sheet = open_sheet(data, None, names_coordinates, None)
     table, n = sheet.table, len(sheet.table)
     if xy is None and (sheet.geometry is not None or names_coordinates(list(table.columns))):
         return read_nodes(data, variables=variables)
     nodes = Nodes(table, _coordinates(xy, n), np.empty((n, 0)), (), id_column=find_id(table))
     index = data.index if isinstance(data, pd.DataFrame) else None
     nodes = replace(nodes, notes=sheet.notes, decimal_marks=sheet.marks, index=index)
-    return with_variables(nodes, Roles(None if variables is None else as_list(variables)), everything=True)
+    nodes = with_variables(nodes, Roles(None if variables is None else as_list(variables)), everything=True)
+    return _with_types(nodes) if sheet.is_text else nodes
 
 
 def _coordinates(xy: Any, n: int) -> Floats:

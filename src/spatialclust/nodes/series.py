@@ -1,99 +1,117 @@
-"""Time series as the nodes' variables."""
+"""Nodes with time series: from another table, from their own columns, or from their own repeated rows."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from spatialclust.arrays import Floats
+from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.columns import as_list, matching
-from spatialclust.nodes.extremes import far_outliers, no_data
-from spatialclust.nodes.layouts import Matcher, arrange
+from spatialclust.nodes.extremes import far_outliers
+from spatialclust.nodes.ids import Matcher, find_id
+from spatialclust.nodes.layouts import Records, arrange, long_series, note_no_data, of_grid, one_value_column
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.nodes.numbers import checked, parse_numbers
-from spatialclust.nodes.tables import read_sheet
-from spatialclust.nodes.times import label_times, times_of_headings
+from spatialclust.nodes.seasons import anomalies as anomalies
+from spatialclust.nodes.seasons import climatology as climatology
+from spatialclust.nodes.seasons import compared_values
+from spatialclust.nodes.stations import changing_columns, latest_rows
+from spatialclust.nodes.tables import open_sheet
+from spatialclust.nodes.times import label_times, read_times, time_columns, times_of_headings
 from spatialclust.nodes.variables import named_columns
 from spatialclust.notes import Note
+from spatialclust.sources.sheet import Sheet
 
 
 def with_series(nodes: Nodes, source: Any) -> Nodes:
-    """The nodes with series for variables, from a table of their own or from columns of the nodes' table."""
+    """The nodes compared by series, from a table of their own or from columns of the nodes' table."""
+    return compared_by_series(add_series(nodes, source, [], None)[0])
+
+
+def add_series(nodes: Nodes, source: Any, wanted: list[str], encoding: str | None) -> tuple[Nodes, list[str]]:
+    """The nodes with these series beside them, and the names in `wanted` that picked no column of the series."""
     notes = list(nodes.notes)
-    series = _from_columns(nodes, source, notes) if _names_columns(nodes, source) else _from_table(nodes, source, notes)
-    series = series.rename_axis(index="time", columns=None)
-    if len(series) < 3 or not series.notna().any(axis=None):
-        raise InputError(
-            f"The series have {counted(len(series.dropna(how='all')), 'time')} with values. Give 3 or more."
-        )
-    labels = label_times(series.index)
-    notes += _remarks(nodes, series.to_numpy(), labels)
-    if is_seasonal(series.index):
-        note = "Turned the series into anomalies: less the calendar month's mean, over its standard deviation."
-        notes.append(Note(note, topic="distances"))
-    values = np.ascontiguousarray(anomalies(series).to_numpy().T)
-    return replace(nodes, values=values, variables=tuple(map(Variable, labels)), series=series, notes=tuple(notes))
+    if names_columns(nodes, source):
+        series = _from_columns(nodes, source, notes)
+    else:
+        series, wanted = _from_table(nodes, source, wanted, encoding, notes)
+        pa.default_memory_pool().release_unused()  # the table's, which is as large as the series
+    return _holding(nodes, series, notes), wanted
 
 
-def is_seasonal(times: pd.Index) -> bool:
-    """Whether the times are at most a quarter apart, and most calendar months among them come more than once."""
-    if not isinstance(times, pd.DatetimeIndex) or len(times) < 3:
-        return False
-    months = times.month.value_counts()
-    return bool(times.sort_values().diff().median() <= pd.Timedelta(days=93) and months.median() >= 2)
+def add_own_series(nodes: Nodes, sheet: Sheet, wanted: list[str]) -> tuple[Nodes, list[str]]:
+    """As `add_series`, for a source that has series for its rows, as NetCDF does."""
+    notes = list(nodes.notes)
+    series, wanted = _from_arrays(sheet, np.arange(len(nodes)), pd.Index(nodes.ids), wanted, notes)
+    return _holding(nodes, series, notes), wanted
 
 
-def climatology(series: pd.DataFrame, fit: Any = None) -> tuple[Floats, Floats]:
-    """The mean and standard deviation of each cell's calendar month, from the rows `fit`; 0 and 1 without seasons."""
-    if not is_seasonal(series.index):
-        return np.zeros(series.shape), np.ones(series.shape)
-    known = series if fit is None else series.iloc[fit]
-    months = known.groupby(known.index.month)
-    mean, spread = (table.reindex(series.index.month).to_numpy() for table in (months.mean(), months.std()))
-    return mean, np.where(spread <= 1e-12 * np.abs(mean), 0.0, spread)
+def as_stations(nodes: Nodes, key: str | None, stations: Ints, wanted: list[str]) -> tuple[Nodes, list[str]]:
+    """As `add_series`, for rows that are each a station at a time. There is then a node for each station.
 
-
-def anomalies(series: pd.DataFrame, fit: Any = None) -> pd.DataFrame:
-    """Monthly or daily series, less each calendar month's mean and over its standard deviation.
-
-    A month that never varies gives 0, and one with a single value gives NaN. Yearly series stay as they are.
-
-    Parameters
-    ----------
-    series : DataFrame
-        A row for each time and a column for each node, as in `Nodes.series`.
-    fit : array or slice, optional
-        The rows, as positions or a mask, that the means and deviations come from. By default all.
-
-    Examples
-    --------
-    >>> times = pd.date_range("2000-01", periods=36, freq="MS")
-    >>> anomalies(pd.DataFrame({"a": 10 * times.month + times.year}, index=times))["a"].iloc[::12].tolist()
-    [-1.0, 0.0, 1.0]
+    `key` and `stations` are what `find_stations` gives.
     """
-    mean, spread = climatology(series, fit)
-    return (series - mean) / np.where(spread == 0, np.inf, spread)
+    table, times = nodes.table, time_columns(nodes.table)
+    fixed = [*nodes.coordinate_columns, *as_list(key)]
+    changing = [name for name in changing_columns(table, stations) if name not in fixed]
+    rows = latest_rows(nodes, stations, read_times(table, times))
+    steady = table.drop(columns=[*changing, *times], errors="ignore")
+    gappy = [name for name in steady if steady[name].hasnans and name not in fixed]
+    steady = steady.assign(**{name: steady[name].groupby(stations).transform("first") for name in gappy})
+    merged = replace(nodes, table=steady, id_column=key, index=None).take(rows)
+    notes = [
+        *nodes.notes,
+        f"Read {counted(len(nodes), 'row')} as {counted(len(merged), 'station')}, by {key or 'their places'}.",
+        f"Left the columns that change with time out of the output: {listed(changing)}.",
+    ]
+    if moved := len(np.unique(stations[nodes.located & (nodes.xy != merged.xy[stations]).any(axis=1)])):
+        notes.append(f"Took the latest coordinates of {counted(moved, 'station')} that moved.")
+    columns = [name for name in changing if name not in times]
+    if not columns or (wanted and not any(matching(columns, pattern) for pattern in wanted)):
+        return replace(merged, notes=tuple(notes)), wanted
+    records = Records(table, nodes.decimal_marks, pd.Index(merged.ids), notes)
+    series, wanted = long_series(records, stations, times, columns, columns, wanted)
+    return _holding(merged, series, notes), wanted
 
 
-def _names_columns(nodes: Nodes, source: Any) -> bool:
-    if not isinstance(source, str):
-        return not isinstance(source, Path | pd.DataFrame)
-    return bool(matching(list(nodes.table.columns), source))
+def compared_by_series(nodes: Nodes) -> Nodes:
+    """The nodes with their series for variables."""
+    assert nodes.series is not None
+    labels, notes = label_times(nodes.series.index), list(nodes.notes)
+    notes += _remarks(nodes, nodes.series.to_numpy(), labels)
+    values, variables = compared_values(nodes.series, notes), tuple(map(Variable, labels))
+    return replace(nodes, values=values, variables=variables, censored=None, by_attributes=False, notes=tuple(notes))
+
+
+def names_columns(nodes: Nodes, source: Any) -> bool:
+    """Whether the series are given as columns of the nodes' own table."""
+    if isinstance(source, str):
+        return bool(matching(list(nodes.table.columns), source))
+    return not isinstance(source, Path | pd.DataFrame) and not hasattr(source, "dims")
+
+
+def _holding(nodes: Nodes, series: pd.DataFrame, notes: list[str]) -> Nodes:
+    times = int(np.count_nonzero(~np.isnan(np.fmax.reduce(series.to_numpy(), axis=1, initial=np.nan))))
+    if len(series) < 3 or not times:
+        raise InputError(
+            f"The series have {counted(times, 'time')} with values. Give 3 or more, or keep one row for each node."
+        )
+    return replace(nodes, series=series.rename_axis(index="time", columns=None), notes=tuple(notes))
 
 
 def _from_columns(nodes: Nodes, patterns: Any, notes: list[str]) -> pd.DataFrame:
     names = named_columns(nodes, as_list(patterns))
-    values = _read_block(nodes.table, nodes.decimal_marks, nodes.describe, notes, names)
-    return pd.DataFrame(values.T, index=times_of_headings(names) if names else None, columns=nodes.ids).sort_index()
+    values = Records(nodes.table, nodes.decimal_marks, pd.Index(nodes.ids), notes).read(names)
+    return pd.DataFrame(values, index=times_of_headings(names) if names else None, columns=nodes.ids).sort_index()
 
 
-def _from_table(nodes: Nodes, source: Any, notes: list[str]) -> pd.DataFrame:
-    sheet = read_sheet(source)
+def _from_table(
+    nodes: Nodes, source: Any, wanted: list[str], encoding: str | None, notes: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    sheet = open_sheet(source, None, None, encoding)
     if nodes.id_column is None:
         notes.append("The nodes have no ids, so the series were matched to their row numbers, from 0.")
     if (unfit := nodes.ids.duplicated() | nodes.ids.isna()).any():
@@ -102,37 +120,43 @@ def _from_table(nodes: Nodes, source: Any, notes: list[str]) -> pd.DataFrame:
             f"{counted(int(unfit.sum()), 'row')}, such as {nodes.describe(unfit.argmax())}. Give each node its own id."
         )
     notes += [f"{note[:-1]} in the series." for note in sheet.notes]
-    read = partial(_read_block, sheet.table, sheet.marks, "row {} of the series".format, notes)
-    series = arrange(sheet.table, Matcher(nodes.ids), read, notes)
+    ids = pd.Index(nodes.ids)
+    if sheet.series:
+        key = sheet.key or find_id(sheet.table)
+        rows = Matcher(nodes.ids)(sheet.table[key] if key else pd.Series(sheet.table.index))
+        if (rows < 0).any():
+            notes.append(f"Left out {counted(int((rows < 0).sum()), 'series', 'series')} of no node.")
+        series, wanted = _from_arrays(sheet, rows, ids, wanted, notes)
+    else:
+        series, wanted = arrange(Records(sheet.table, sheet.marks, ids, notes), wanted, list(nodes.table.columns))
     if nodes.id_column is None and series.isna().all().any():
         raise InputError("The nodes have no ids to match the series by. Choose their id column with id.")
-    return series
+    return series, wanted
 
 
-def _read_block(
-    table: pd.DataFrame, marks: str, describe: Callable[[int], str], notes: list[str], names: list[str]
-) -> Floats:
-    """Columns that all measure one thing, and so share their no-data codes."""
-    values, censored = np.empty((len(table), len(names)), order="F"), 0
-    for i, name in enumerate(names):
-        column = table[name]
-        parsed = parse_numbers(column, marks)
-        values[:, i] = checked(parsed, column, describe)
-        censored += 0 if parsed.censored is None else int(np.count_nonzero(parsed.censored))
-    cells = values.ravel(order="F")
-    if (coded := no_data(cells)) is not None:
-        codes = listed(f"{code:g}" for code in np.unique(cells[coded]))
-        notes.append(f"Took {counted(int(coded.sum()), 'no-data code')} ({codes}) in the series as missing.")
-        cells[coded] = np.nan
-    if censored:
-        notes.append(f"Took {counted(censored, 'censored value')} as half a lower limit, or as an upper one.")
-    return values
+def _from_arrays(
+    sheet: Sheet, rows: Ints, ids: pd.Index, wanted: list[str], notes: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """One of a sheet's own series, with each of its rows' values at the node in `rows`."""
+    names = list(sheet.series)
+    picked = [name for pattern in wanted for name in matching(names, pattern)]
+    name = one_value_column(picked or names)
+    own = sheet.series[name]()
+    grid = np.full((len(ids), len(own)), np.nan)
+    for row, values in zip(rows, own.to_numpy().T, strict=True):
+        if row >= 0:
+            grid[row] = values
+    if np.isinf(grid).any():
+        raise InputError(f'"{name}" has an infinite value. Correct it, or make it missing.')
+    note_no_data(grid, name, notes)
+    series = of_grid(Records(sheet.table, sheet.marks, ids, notes), own.index, grid)
+    return series, [pattern for pattern in wanted if not matching(names, pattern)]
 
 
 def _remarks(nodes: Nodes, values: Floats, labels: list[str]) -> list[str]:
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     notes: list[str] = []
-    if gaps := int(np.count_nonzero(np.isnan(values))):
+    if gaps := int(sum(np.count_nonzero(np.isnan(column)) for column in values.T)):
         note = f"Left {counted(gaps, 'missing cell')} of the series ({gaps / values.size:.1%}) out of the distances."
         notes.append(Note(note, topic="distances"))
     for rows, state in ((np.isnan(low), "no series"), (low == high, "a constant series")):
@@ -140,8 +164,8 @@ def _remarks(nodes: Nodes, values: Floats, labels: list[str]) -> list[str]:
             notes.append(
                 f"Kept {counted(int(rows.sum()), 'node')} with {state}, such as {nodes.describe(rows.argmax())}."
             )
-    if far := far_outliers(values.ravel()):
-        time, row = divmod(far[1], len(nodes))
+    if far := far_outliers(values.T.ravel()):
+        row, time = divmod(far[1], len(values))
         example = f"{values[time, row]:,.7g} at {nodes.describe(row)} in {labels[time]}"
         notes.append(f"Kept {counted(far[0], 'far outlier')} in the series, such as {example}.")
     return notes

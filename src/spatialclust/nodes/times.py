@@ -2,11 +2,13 @@
 
 import re
 from datetime import date
+from itertools import pairwise, takewhile
+from typing import Any
 
 import pandas as pd
 
-from spatialclust.errors import InputError, counted
-from spatialclust.nodes.columns import as_text
+from spatialclust.errors import InputError, counted, listed
+from spatialclust.nodes.columns import as_text, loose, words
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -20,7 +22,71 @@ _FORMATS = (
     ("%d-%m-%y", "%m-%d-%y"),
 )
 _COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}
-_CLOCK = r"[\sT,]+(\d{1,2}:\d\d(?::[\d.]+)?\s*(?:[AaPp][Mm])?)\s*(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?$"
+_CLOCK = r"[\sT,]+(\d{1,2}:\d\d(?::[\d.]+)?\s*(?:[AaPp][Mm])?)\s*(?:Z|[A-Z]{1,3}T|UTC|([-+]\d\d):?(\d\d)?)?$"
+_SPELLED = rf"(?i)\s*(?:\d{{4}}-\d\d?\b|\d+[-/.]\w+[-/.]\d+|(?:{'|'.join(MONTHS)})\w*\W\d)"
+
+_DATE_NAME = re.compile(r"(?:local|obs|mess)?(?:date|datetime|timestamp|datum|fecha)|(?:yyyy|aaaa)mm\w*")
+_TIME_WORDS = {"time", "period", "month", "year", "day", "dt", "data"}
+_WATER_YEAR = re.compile(r"(?:water|hydro\w*)(?:year|yr)|wy|wyear")
+_PARTS = {
+    "year": (re.compile(rf"(?:local)?year|yr|yyyy|jahr|annee|année|ano|año|{_WATER_YEAR.pattern}"), 0, 9999),
+    "month": (re.compile("(?:local)?month|mon|mo|mm|monat|mois|mes"), 1, 12),
+    "day": (re.compile("(?:local)?day|dy|dd|tag|jour|dia|día"), 1, 31),
+    "hour": (re.compile("(?:local)?hour|hr|hh"), 0, 24),
+    "minute": (re.compile("minute|mi"), 0, 59),
+}
+
+
+def time_columns(table: pd.DataFrame) -> list[str]:
+    """The column that gives each row's time, or the columns that do so together. There may be none."""
+    names = list(table.columns)
+    parts = _calendar_parts(table)
+    kinds = zip(names, table.dtypes, strict=True)
+    typed = [name for name, dtype in kinds if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype)]
+    plain = [name for name in names if _DATE_NAME.fullmatch("".join(words(name)))]
+    worded = [name for name in names if {"date", "datetime", "timestamp", "datum"} & set(words(name)[:2])]
+    if plain or ((typed or worded) and not {"year", "month"} <= parts.keys()):
+        day = (plain or typed or worded)[0]
+        clock = [name for name in names if loose(name) == "time" and name != day]
+        clock = clock or [parts[part] for part in ("hour", "minute") if part in parts and "hour" in parts]
+        return [day] if not clock or _has_clock(table[day]) else [day, *clock]
+    if "year" in parts:
+        return [parts[part] for part in takewhile(parts.__contains__, _PARTS)]
+    named = [name for name in names if _TIME_WORDS & set(words(name)[:2]) or loose(name) == "step"]
+    dates = [name for name in dict.fromkeys(named[:12] + names[:6]) if _holds_dates(table[name])]
+    return dates[:1] or [name for name in named if _counts_steps(name)][:1]
+
+
+def read_times(table: pd.DataFrame, columns: list[str]) -> pd.Index:
+    """The time of each row, from the columns that `time_columns` found."""
+    if not columns:
+        raise InputError(f'The series have no column of times among {listed(table.columns)}. Call it "date".')
+    if len(columns) == 1:
+        return parse_times(table[columns[0]])
+    parts = _calendar_parts(table[columns])
+    days = [name for name in columns if loose(name) != "time" and name not in (parts.get("hour"), parts.get("minute"))]
+    text = as_text(table[days[0]]).str.strip()
+    for name in days[1:]:
+        text = text + "-" + as_text(table[name]).str.strip()
+    times = parse_times(text.rename(", ".join(days)))
+    if len(days) > 1 and first_month(days[0], []) > 1:
+        times = times.where(times.month < first_month(days[0], []), times - pd.DateOffset(years=1))
+    for name in columns[len(days) :]:
+        if loose(name) == "time":
+            times = times + _since_midnight(as_text(table[name]).str.strip(), name)
+        else:
+            times = times + pd.to_timedelta(
+                pd.to_numeric(table[name]).to_numpy(), "h" if name == parts["hour"] else "m"
+            )
+    return times
+
+
+def first_month(year: str, months: list[int]) -> int:
+    """The month in which the years of this column start, given the order of the months' own columns."""
+    in_turn = len(months) == 12 and all(later == earlier % 12 + 1 for earlier, later in pairwise(months))
+    if in_turn and months[0] > 1:
+        return months[0]
+    return 10 if _WATER_YEAR.fullmatch(loose(year)) else 1
 
 
 def parse_times(column: pd.Series) -> pd.Index:
@@ -36,9 +102,14 @@ def parse_times(column: pd.Series) -> pd.Index:
     if column.isna().any():
         raise InputError(f'The series have no time in "{column.name}" at row {column.isna().argmax()}. Fill it in.')
     if column.dtype.kind == "M":
-        return pd.DatetimeIndex(column).tz_localize(None)
+        times = pd.DatetimeIndex(column if isinstance(column.dtype, pd.DatetimeTZDtype) else pd.to_datetime(column))
+        local = times.tz_localize(None)
+        return local if times.tz is None else _in_standard_time(local, local - times.tz_convert(None))
     rows, distinct = pd.factorize(column)
     text = as_text(pd.Series(distinct)).str.strip()
+    spans = text.str.extract(r"^(\d{4})\s*[-/–]\s*(?:\d\d)?(\d\d)$").astype(float)
+    if len(text) > 1 and ((spans[0] + 1) % 100 == spans[1]).all():  # 1990/91 is known by the year in which it ends
+        text = (spans[0] + 1).astype("int64").astype("str")
     numbers = pd.to_numeric(text, errors="coerce")
     dotted = column.dtype.kind != "f" and text.str.fullmatch(r"\d\d?\.\d{4}|\d{4}\.(0\d|1[0-2])").all()
     times = _from_numbers(text, numbers) if numbers.notna().all() and not dotted else _from_text(text, str(column.name))
@@ -86,7 +157,12 @@ def _from_text(text: pd.Series, name: str) -> pd.Index:
     days = days.str.replace(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b", "", regex=True)
     days = days.str.replace(rf"({'|'.join(MONTHS)})[a-z]*", r"-\1-", regex=True)
     days = days.str.replace(r"^(\d{4})m(\d\d?)$", r"\1-\2", regex=True).str.replace(r"[-/.,_\s]+", "-", regex=True)
-    days = days.str.strip("-")
+    # USGS writes 00 for the day or month of an old flood where it is unknown.
+    days = (
+        days.str.strip("-")
+        .str.replace(r"^(\d{4})-00-", r"\1-01-", regex=True)
+        .str.replace(r"^(\d{4}-\d\d)-00$", r"\1-01", regex=True)
+    )
     times = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us]")
     for rivals in _FORMATS:
         if times.notna().all():
@@ -98,8 +174,57 @@ def _from_text(text: pd.Series, name: str) -> pd.Index:
             f'The series have {counted(int(times.isna().sum()), "time")} in "{name}" that cannot be read, such as '
             f"{text[times.isna()].iloc[0]!r}. Write dates as 1990-01-31."
         )
-    clock = pd.to_datetime("1970-01-01 " + text.str.extract(_CLOCK)[0].fillna("00:00"), format="mixed", errors="coerce")
-    return pd.DatetimeIndex(times + (clock - pd.Timestamp(0)))
+    clock = text.str.extract(_CLOCK)
+    local = pd.DatetimeIndex(times) + _since_midnight(clock[0].fillna("00:00"), name)
+    if clock[1].isna().any():
+        return local
+    return _in_standard_time(local, pd.to_timedelta(clock[1] + ":" + clock[2].fillna("00") + ":00").array)
+
+
+def _since_midnight(clock: pd.Series, name: str) -> pd.TimedeltaIndex:
+    rows, distinct = pd.factorize(clock.fillna("00:00"))
+    text = pd.Series(distinct).str.replace(r"^(\d{1,2}?)(\d\d)$", r"\1:\2", regex=True)
+    text = text.str.replace(r"^(\d\d?)$", r"\1:00", regex=True)
+    midnight = text.str.startswith("24:")
+    times = pd.to_datetime("1970-01-01 " + text.str.replace("^24:", "00:", regex=True), format="mixed", errors="coerce")
+    if times.hasnans:
+        raise InputError(
+            f'"{name}" has a time of day that cannot be read, {text[times.isna()].iloc[0]!r}. Write 09:30.'
+        )
+    return pd.TimedeltaIndex(times - pd.Timestamp(0) + pd.to_timedelta(midnight.astype("int64"), "D"))[rows]
+
+
+def _in_standard_time(local: pd.DatetimeIndex, offsets: Any) -> pd.DatetimeIndex:
+    """Hours run on evenly across a change of the clocks. Days stay the days that they are called."""
+    return local if len(local.hour.unique()) <= 2 else local - (offsets - offsets.min())
+
+
+def _calendar_parts(table: pd.DataFrame) -> dict[str, str]:
+    """The columns of the year, month and so on. A name such as "mm" must be borne out by the values."""
+    parts: dict[str, str] = {}
+    for name in table.columns:
+        spelling = loose(name)
+        for part, (pattern, low, high) in _PARTS.items():
+            if part not in parts and pattern.fullmatch(spelling):
+                numbers = pd.to_numeric(table[name].dropna().astype("str").drop_duplicates(), errors="coerce")
+                if len(spelling) > 3 or (numbers.between(low, high) & (numbers % 1 == 0)).all():
+                    parts[part] = name
+    return parts
+
+
+def _has_clock(column: pd.Series) -> bool:
+    """Whether dates have a time of day other than midnight."""
+    return bool(column.drop_duplicates().astype("str").str.contains(r"[1-9]\d?:\d\d|:\d?[1-9]|^\d{10}").any())
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    top = column.iloc[:20].dropna()
+    return len(top) > 0 and all(re.match(_SPELLED, str(cell)) for cell in top)
+
+
+def _counts_steps(name: str) -> bool:
+    """Whether a name is that of a time, and not of a quantity such as day_length or travel_time."""
+    return set(words(name)) <= (_TIME_WORDS - {"data"}) | {"step", "of", "index", "utc", "local"}
 
 
 def _read(days: pd.Series, spelling: str) -> pd.Series:

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.axes import coordinate_pairs
-from spatialclust.nodes.columns import as_list, as_text, find_columns, matching, names_code, own_columns
+from spatialclust.nodes.columns import as_list, as_option, as_text, find_columns, matching, own_columns
 from spatialclust.nodes.extremes import far_outliers, no_data
+from spatialclust.nodes.measurements import Verdict, judge, judge_name
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.nodes.numbers import Parsed, checked, is_padded, is_text, looks_numeric, parse_numbers
+from spatialclust.nodes.numbers import Parsed, is_padded, is_text, looks_numeric, measured, parse_numbers
+from spatialclust.nodes.tables import is_true_or_false
 from spatialclust.notes import Note
 from spatialclust.sources.sheet import MISSING
 
@@ -48,9 +50,9 @@ class Reading:
 
 def read_numbers(column: pd.Series, parsed: Parsed, describe: Callable[[int], str]) -> Reading:
     """A parsed column with its faults refused and its no-data codes made missing."""
-    values, variable = checked(parsed, column, describe), Variable(str(column.name))
+    values, variable = measured(parsed, column, describe), Variable(str(column.name))
     censored = parsed.censored if parsed.censored is not None and parsed.censored.any() else None
-    coded = no_data(values)
+    coded = no_data(values, variable.name)
     if coded is None:
         return Reading(variable, values, censored)
     if censored is not None:
@@ -127,20 +129,33 @@ def _by_default(
     free = [name for name in table if name in marked or name not in reserved]
     if everything:
         return [name for name in free if table[name].dtype.kind not in "mM"]
-    names: list[str] = []
-    codes: list[str] = []
+    verdicts: dict[str, Verdict] = {}
     for name in free:
-        if name not in marked:
-            if not looks_numeric(table[name]):
-                continue
-            parsed[name] = parse_numbers(table[name], nodes.decimal_marks)
-            if not parsed[name].numeric:
-                continue
-        is_code = name not in marked and (names_code(name) or (is_text(table[name]) and is_padded(table[name])))
-        (codes if is_code else names).append(name)
-    if codes:
-        notes.append(f"Took {listed(codes)} for ids or codes, and so not for variables.")
-    return names or [name for name in free if table[name].dtype.kind == "b"]
+        if name in marked or table[name].isna().all() or not looks_numeric(table[name]):
+            continue
+        if verdict := judge_name(name):
+            verdicts[name] = verdict
+        elif (numbers := parse_numbers(table[name], nodes.decimal_marks)).numeric:
+            parsed[name] = numbers
+    verdicts |= judge(nodes, {name: numbers.values for name, numbers in parsed.items()})
+    names = [name for name in free if name in marked or (name in parsed and name not in verdicts)]
+    if doubts := {name: verdict.holds for name, verdict in verdicts.items() if not verdict.certain}:
+        raise _in_doubt(doubts, names)
+    for holds in dict.fromkeys(verdict.holds for verdict in verdicts.values()):
+        columns = [name for name, verdict in verdicts.items() if verdict.holds == holds]
+        notes.append(f"Took {listed(columns, 20)} for {holds}, and so not for variables.")
+    return names or [name for name in free if is_true_or_false(table[name])]
+
+
+def _in_doubt(doubts: dict[str, str], sure: list[str]) -> InputError:
+    reasons = "; ".join(
+        f"{holds} in {listed(name for name in doubts if doubts[name] == holds)}"
+        for holds in dict.fromkeys(doubts.values())
+    )
+    remedy = "Name the variables, adding any of those that belong" if sure else "No other column is one. To use them"
+    return InputError(
+        f"Cannot tell which columns are measurements: there are {reasons}. {remedy}: {as_option(sure or list(doubts))}"
+    )
 
 
 def _among(table: pd.DataFrame, names: list[str], patterns: Any, option: str) -> list[str]:
@@ -172,7 +187,9 @@ def _read(nodes: Nodes, name: str, parsed: Parsed | None, category: bool, presen
 
 
 def _spellings(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
-    rows, distinct = pd.factorize(column if column.dtype != object else column.astype("str"), use_na_sentinel=False)
+    rows, distinct = pd.factorize(
+        column if column.dtype != object else column.map(str, na_action="ignore"), use_na_sentinel=False
+    )
     return rows, as_text(pd.Series(distinct)).fillna("").str.strip()
 
 

@@ -68,7 +68,7 @@ def profiles_plot(result: Clusters, ax: Axes) -> None:
     """Each cluster's mean of each variable, in standard deviations; or its mean series."""
     from matplotlib.collections import LineCollection
 
-    steps, means = (_variable_profiles if result.nodes.series is None else _series_profiles)(result, ax)
+    steps, means = (_series_profiles if result.nodes.compares_series else _variable_profiles)(result, ax)
     few = result.k <= legend.MOST_NAMED
     lines = np.stack(np.broadcast_arrays(steps, means), axis=-1)
     look = {"linewidths": 1.5 if few else 0.5, "alpha": 1 if few else 0.6, "rasterized": result.k > 500}

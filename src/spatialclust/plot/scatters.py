@@ -78,7 +78,7 @@ def pairs_plot(result: Clusters, ax: Axes) -> None:
                 _histogram(panel, result, x, rows)
             _keep_outer_labels(panel, left=column == 0 and row > 0, bottom=row == len(views) - 1)
     legend.cluster_legend(ax, result)
-    left_out = result.nodes.series is None and len(result.nodes.variables) > len(views)
+    left_out = not result.nodes.compares_series and len(result.nodes.variables) > len(views)
     title = f"The {len(views)} variables that tell clusters apart best" if left_out else "The variables in pairs"
     titled(ax, title + legend.shown(rows, int((result.labels >= 0).sum())))
 

@@ -54,7 +54,7 @@ class Ordination:
 def variable_view(result: Clusters, rows: Ints, most: int) -> list[View]:
     """Some rows' values of the most telling variables, in original units. Series get their ordination's axes."""
     nodes = result.nodes
-    if nodes.series is not None:
+    if nodes.compares_series:
         return ordinate(result, rows, min(most, 3)).axes
     chosen = [(nodes.variables[column], nodes.values[rows, column]) for column in result.telling_columns(most)]
     return [View(v.name, values, v.levels, v.log and not (values <= 0).any()) for v, values in chosen]
@@ -71,7 +71,7 @@ def ordinate(result: Clusters, rows: Ints, n_axes: int = 2) -> Ordination:
     centred = np.nan_to_num(embedding[fitted] - centre)
     directions, shares = _leading(centred, n_axes)
     axes = _axes("Component", np.nan_to_num(embedding[rows] - centre) @ directions, shares, "variance")
-    if nodes.series is not None:
+    if nodes.compares_series:
         return Ordination("Principal components", axes, {})
     loadings = np.nan_to_num(standardised(result.space.values[fitted])).T @ standardised(centred @ directions)
     ordered = [variable.kind != "category" for variable in nodes.variables]
@@ -83,7 +83,7 @@ def _are_counts(result: Clusters) -> bool:
     """Whether all are flags, or else whole numbers with zeros among them, as tallies of finds or species have."""
     nodes, values = result.nodes, result.nodes.values
     kinds = {variable.kind for variable in nodes.variables}
-    if nodes.series is not None or "category" in kinds or values.shape[1] < 3:
+    if nodes.compares_series or "category" in kinds or values.shape[1] < 3:
         return False
     whole = not ((values < 0) | (values % 1 > 0)).any() and bool((values > 0).any())
     return whole and ("number" not in kinds or bool((values == 0).any(axis=0).mean() >= 0.5))

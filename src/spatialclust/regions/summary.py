@@ -14,7 +14,7 @@ def cluster_summary(nodes: Nodes, labels: Ints, representatives: Ints) -> pd.Dat
     """Size, representative, and each variable's mean or commonest category. A flag's mean is its share."""
     k = len(representatives)
     own = np.arange(k), np.bincount(labels + 1, minlength=k + 1)[1:], node_names(nodes, representatives)
-    found = _of_variables(nodes, labels, k) if nodes.series is None else _of_series(nodes, labels, k)
+    found = _of_series(nodes, labels, k) if nodes.compares_series else _of_variables(nodes, labels, k)
     found.columns = pd.Index(free_names(list(found), [*OWN_COLUMNS, "geometry"], "mean"))
     return pd.concat([pd.DataFrame(dict(zip(OWN_COLUMNS, own, strict=True))), found], axis=1)
 

@@ -1,7 +1,7 @@
 """CSV and its kin: finding the separator and the header, and splitting the rest into cells."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -9,54 +9,84 @@ import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import InputError, counted, listed
 from spatialclust.sources.sheet import (
     HEAD,
     HeaderTest,
     Sheet,
     blank_rows,
+    data_cells,
     filled,
+    header_names,
     likely_header,
     named_header,
-    sheet_of_text,
 )
+from spatialclust.sources.spaced import geoeas_as_table, split_fixed
+from spatialclust.work import thread_limit
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a comma comes last, since it may be a decimal mark
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
 _COMMENT = re.compile(r"\s*(#\s|##|//)")
+_DECIMAL = re.compile(r"\s*[-+]?\d+[.,]\d+\s*")
+_ENCODINGS = "such as --encoding gbk (Chinese), shift_jis (Japanese), euc_kr (Korean) or cp1251 (Cyrillic)"
 _BLOCK = 1 << 24  # bytes that are split at a time
 
 
-def read_delimited(data: bytes, name: str, test: HeaderTest | None) -> Sheet:
+def read_delimited(data: bytes, name: str, test: HeaderTest | None, encoding: str | None) -> Sheet:
     """Read text with any usual separator. The header is the row that passes the test, if one does."""
     notes: list[str] = []
-    data = _as_utf8(data, name, notes)
+    data = geoeas_as_table(_as_utf8(data, name, encoding, notes))
     separator, rows, start = _find_header(data, test)
     if titles := sum(1 for row in rows[:start] if filled(row)):
         notes.append(f"Skipped {counted(titles, 'row')} above the header.")
     header = rows[start][1:] if separator == " " and rows[start][0] == "#" else rows[start]
+    if test and not test(header_names(header)) and sum(1 for cell in header[:6] if _DECIMAL.fullmatch(cell)) > 1:
+        raise InputError(
+            f'"{name}" has no header: line {start + 1} holds values ({listed(header, 4)}). '
+            "Put a line above it that names each column, with lon and lat, or x and y, for the coordinates."
+        )
     body, widths = _split(data, separator, len(header), skip=start + 1)
-    _check_quotes(data, separator, start + 1 + len(body))
-    header = _fit_header(header, body, widths, separator, start + 2, notes)
-    return sheet_of_text(header, body.iloc[:, : len(header)], notes)
+    uneven = separator == " " and ((widths > 1) & (widths != len(header))).any()
+    if uneven and (fixed := split_fixed([line.decode() for line in data.splitlines()[start:]], notes)):
+        header, body = fixed
+    else:
+        _check_quotes(data, separator, start + 1 + len(body))
+        header = _fit_header(header, body, widths, separator, start + 2, notes)
+    names, body = data_cells(header, body.iloc[:, : len(header)], notes)
+    table = body.set_axis(names, axis=1).reset_index(drop=True)
+    return Sheet(table, notes=tuple(notes), is_text=True, encoding=encoding or "utf-8")
 
 
-def _as_utf8(data: bytes, name: str, notes: list[str]) -> bytes:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f'"{name}" is not text in UTF-8, UTF-16 or Windows-1252. Save it as "CSV UTF-8".')
-    if match.encoding == "cp1252":
-        notes.append("Read the text as Windows-1252, since it is not UTF-8.")
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    if not text or text.isspace():
+def _as_utf8(data: bytes, name: str, encoding: str | None, notes: list[str]) -> bytes:
+    if encoding is not None or not data.isascii() or b"\0" in data:
+        data = _decoded(data, name, encoding, notes).lstrip("\ufeff").encode()
+    data = data.rstrip(b"\x1a")
+    if not data or data.isspace():
         raise InputError(f'"{name}" is empty.')
-    return text.encode() if text.endswith(("\n", "\r")) else f"{text}\n".encode()
+    return data if data.endswith((b"\n", b"\r")) else data + b"\n"
+
+
+def _decoded(data: bytes, name: str, encoding: str | None, notes: list[str]) -> str:
+    if encoding is not None:
+        try:
+            return data.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f'Cannot read "{name}" as {encoding} ({error}). Give another, {_ENCODINGS}.') from None
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10).best()
+    western = match is not None and match.encoding == "cp1252"
+    # Any bytes pass for Windows-1252, but its languages never put four accented letters in a row.
+    if match is None or "\0" in (text := str(match)) or (western and re.search(rb"[\xa1-\xff]{4}", data)):
+        raise InputError(f'"{name}" is not text in UTF-8, UTF-16 or Windows-1252. Give its encoding, {_ENCODINGS}.')
+    if western:
+        notes.append("Read the text as Windows-1252, since it is not UTF-8. If names look wrong, give --encoding.")
+    return text
 
 
 def _find_header(data: bytes, test: HeaderTest | None) -> tuple[str, list[list[str]], int]:
     """The separator, the first rows, and which of them is the header."""
-    ends = [line.end() for line in islice(_LINE.finditer(data), HEAD)]
-    head = data[: max(end for i, end in enumerate(ends) if i < 20 or end < 200 * HEAD)]  # wide tables start early
+    remarks = sum(1 for _ in takewhile(lambda line: line[0].startswith(b"#"), _LINE.finditer(data)))
+    ends = [line.end() for line in islice(_LINE.finditer(data), remarks + HEAD)]
+    head = data[: max(end for i, end in enumerate(ends) if i < remarks + 20 or end < 200 * HEAD)]  # less if it is wide
     splits = {mark: _rows(head, mark) for mark in _SEPARATORS if mark == "," or mark.encode() in head}
     starts = {mark: named_header(rows, test) for mark, rows in splits.items()}
     if found := [(mark, splits[mark], start) for mark, start in starts.items() if start is not None]:
@@ -85,9 +115,12 @@ def _split(data: bytes, separator: str, width: int, skip: int = 0) -> tuple[pd.D
     if separator == " ":
         data = re.sub(rb"(?m)^[ \t]+|[ \t]+(?=\r|$)", b"", data)
         data = re.sub(rb'("[^"\n]*")?[ \t]+|("[^"\n]*")', lambda run: run[2] or (run[1] or b"") + b" ", data)
-    elif f'{separator} "'.encode() in data:
+    elif data.find(f'{separator} "'.encode(), 0, data.rfind(b'"') + 1) >= 0:
         data = re.sub(rb'("[^"]*")|(?<=[,;|\t]) +(?=")', rb"\1", data)
-    table, uneven = _parse(data, separator, width, skip)
+    threads = len(data) > _BLOCK and thread_limit() > 1
+    table, uneven = _parse(data, separator, width, skip, threads)
+    if uneven and threads:  # only on one thread does Arrow number the rows
+        table, uneven = _parse(data, separator, width, skip, False)
     widths = pd.Series(np.full(len(table) + len(uneven), width))
     if uneven:
         positions = [row.number - skip - 1 for row in uneven]
@@ -95,15 +128,17 @@ def _split(data: bytes, separator: str, width: int, skip: int = 0) -> tuple[pd.D
         widths.iloc[positions] = [count for _, count in rows]
         most = int(widths.max())
         padded = "".join(f"{text}{separator * (most - count)}\n" for text, count in rows)
-        others = _parse(padded.encode(), separator, most, 0)[0]
+        others = _parse(padded.encode(), separator, most, 0, False)[0]
         order = np.argsort(np.append(np.delete(widths.index, positions), positions[: len(others)]))
         table = pa.concat_tables([table, others], promote_options="default").take(order)
     cells = pd.DataFrame({i: pd.array(column, dtype="str") for i, column in enumerate(table.columns)}, copy=False)
     return cells, widths[: len(cells)]
 
 
-def _parse(data: bytes, separator: str, width: int, skip: int) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
-    """The rows of this width as text, and the others. Only on one thread does Arrow number the others."""
+def _parse(
+    data: bytes, separator: str, width: int, skip: int, threads: bool
+) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    """The rows of this width as text, and the others."""
     names = [str(i) for i in range(width)]
     uneven: list[pyarrow.csv.InvalidRow] = []
 
@@ -113,7 +148,7 @@ def _parse(data: bytes, separator: str, width: int, skip: int) -> tuple[pa.Table
 
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=names, skip_rows_after_names=skip, block_size=_BLOCK, use_threads=False),
+        pyarrow.csv.ReadOptions(column_names=names, skip_rows_after_names=skip, block_size=_BLOCK, use_threads=threads),
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
@@ -148,10 +183,11 @@ def _fit_header(
     named = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
     short = widths.between(2, named - 1)
     if (wrong := long | short if separator == " " else long).any():
-        raise InputError(
-            f"Line {first_line + wrong.argmax()} has {counted(widths[wrong.argmax()], 'cell')}, but the header has "
-            f"{width}. Put quotes around text or numbers that hold the separator, and NA where a value is missing."
-        )
+        remedy = "Put quotes around text or numbers that hold the separator, and NA where a value is missing."
+        if separator == " ":
+            remedy = "Its columns are neither split by spaces alone nor of fixed width. Save it as CSV."
+        cells = counted(widths[wrong.argmax()], "cell")
+        raise InputError(f"Line {first_line + wrong.argmax()} has {cells}, but the header has {width}. {remedy}")
     if short.any():
         notes.append(f"Took the last cells of {counted(int(short.sum()), 'short row')} as missing.")
     return header

@@ -11,25 +11,33 @@ import pandas as pd
 import pyarrow as pa
 
 from spatialclust.errors import InputError
-from spatialclust.sources.sheet import HeaderTest, Sheet, distinct_names
-from spatialclust.sources.vector import choose_layer, local_path, read_vector
+from spatialclust.sources.netcdf import read_netcdf, read_stations
+from spatialclust.sources.paths import choose_layer, path_and_layer
+from spatialclust.sources.sheet import HeaderTest, Sheet, distinct_names, of_arrow
+from spatialclust.sources.vector import read_vector
 
 _TEXT = (".csv", ".tsv", ".txt", ".dat", ".xyz", ".psv", ".rdb", ".asc", ".prn")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".geoparquet", ".pq")
+_NETCDF = (".nc", ".nc4", ".cdf")
 
 
-def read_source(source: Any, layer: str | int | None = None, test: HeaderTest | None = None) -> Sheet:
+def read_source(
+    source: Any, layer: str | int | None = None, test: HeaderTest | None = None, encoding: str | None = None
+) -> Sheet:
     """Read a source that has rows. `test` recognises its header, where titles may come before it."""
     if isinstance(source, pd.DataFrame):
         _refuse_layer(layer, "A DataFrame")
         sheet, name = _of_frame(source), "The table"
     elif isinstance(source, str | Path):
-        path = local_path(source)
+        path, layer = path_and_layer(source, layer)
         try:
-            sheet, name = _of_file(path, layer, test), f'"{path.name}"'
+            sheet, name = _of_file(path, layer, test, encoding), f'"{path.name}"'
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
             raise InputError(f'Cannot read "{path.name}" ({error}). Check that it is whole and readable.') from None
+    elif type(source).__module__.startswith("xarray."):
+        _refuse_layer(layer, "An xarray object")
+        sheet, name = read_stations(source, "The xarray object"), "The xarray object"
     else:
         raise InputError(f"Cannot read a {type(source).__name__}. Give a file's path, a DataFrame or a GeoDataFrame.")
     if not len(sheet.table):
@@ -37,7 +45,7 @@ def read_source(source: Any, layer: str | int | None = None, test: HeaderTest | 
     return sheet
 
 
-def _of_file(path: Path, layer: str | int | None, test: HeaderTest | None) -> Sheet:
+def _of_file(path: Path, layer: str | int | None, test: HeaderTest | None, encoding: str | None) -> Sheet:
     suffix = path.suffix.lower()
     if path.is_file() and not path.stat().st_size:
         raise InputError(f'"{path.name}" is empty.')
@@ -48,11 +56,14 @@ def _of_file(path: Path, layer: str | int | None, test: HeaderTest | None) -> Sh
     if suffix in _PARQUET:
         _refuse_layer(layer, "A Parquet file")
         return _of_frame(_read_parquet(path))
+    if suffix in _NETCDF:
+        _refuse_layer(layer, "A NetCDF file")
+        return read_netcdf(path)
     if (text := _text_of(path, layer)) is not None:
         from spatialclust.sources.delimited import read_delimited
 
-        return read_delimited(text, path.name, test)
-    return _of_frame(read_vector(path, layer))
+        return read_delimited(text, path.name, test, encoding)
+    return read_vector(path, layer, encoding)
 
 
 def _text_of(path: Path, layer: str | int | None) -> bytes | None:
@@ -75,11 +86,25 @@ def _text_of(path: Path, layer: str | int | None) -> bytes | None:
 def _read_parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet
 
-    if b"geo" not in (pyarrow.parquet.read_schema(path).metadata or {}):
-        return pd.read_parquet(path)
-    import geopandas
+    schema = pyarrow.parquet.read_schema(path)
+    if b"geo" in (schema.metadata or {}):
+        import geopandas
 
-    return geopandas.read_parquet(path)
+        frame = geopandas.read_parquet(path)
+    else:
+        with pyarrow.parquet.ParquetFile(path) as file:  # which needs far less memory than read_table for a wide one
+            frame = file.read().to_pandas(split_blocks=True, self_destruct=True)
+    # pandas makes floats of integers with nulls, and objects of dates and of flags with nulls.
+    changed = [
+        field.name
+        for field in schema
+        if field.name in frame.columns
+        and (pa.types.is_integer(field.type) or pa.types.is_boolean(field.type) or pa.types.is_date(field.type))
+        and frame[field.name].dtype.kind in "fO"
+    ]
+    if changed:
+        frame[changed] = of_arrow(pyarrow.parquet.read_table(path, columns=changed)).set_axis(frame.index)
+    return frame
 
 
 def _of_frame(frame: pd.DataFrame) -> Sheet:
@@ -91,8 +116,9 @@ def _of_frame(frame: pd.DataFrame) -> Sheet:
     # An index that is named, or is not a count, holds ids or times.
     named = [name for name in frame.index.names if name is not None]
     keep = not set(named) <= set(frame.columns) if named else frame.index.dtype.kind not in "iu"
-    # A copy also joins up a frame of many columns, which pandas would otherwise warn of.
-    table = pd.DataFrame(frame).copy(deep=keep).reset_index(drop=not keep, allow_duplicates=True)
+    table = pd.DataFrame(frame).reset_index(drop=True)
+    if keep:
+        table = pd.concat([pd.DataFrame(index=frame.index).reset_index(allow_duplicates=True), table], axis=1)
     table.columns = distinct_names(table.columns, notes)
     return Sheet(table, geometry, crs, notes=tuple(notes))
 

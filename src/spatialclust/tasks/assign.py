@@ -75,6 +75,8 @@ def assign(
     crs: Any = None,
     id: str | None = None,
     layer: str | int | None = None,
+    join: Any = None,
+    encoding: str | None = None,
 ) -> Assignment:
     """Give new points their region, and flag those that are outside all regions.
 
@@ -84,7 +86,7 @@ def assign(
         A result, or the GeoPackage that it was written to.
     points : path, DataFrame, GeoDataFrame, Nodes or n×2 array
         In any CRS. Points without one are taken to be in the regions'.
-    x, y, crs, id, layer
+    x, y, crs, id, layer, join, encoding
         Of the points, as for `read_nodes`.
 
     Returns
@@ -102,7 +104,7 @@ def assign(
     if not isinstance(result, Clusters | str | os.PathLike):
         raise InputError(f"Cannot assign to a {type(result).__name__}. Give a result of cluster(), or its GeoPackage.")
     regions = result.regions if isinstance(result, Clusters) else read_regions(result)
-    nodes = as_points(points, regions.crs, x=x, y=y, crs=crs, id=id, layer=layer)
+    nodes = as_points(points, regions.crs, x=x, y=y, crs=crs, id=id, layer=layer, join=join, encoding=encoding)
     labels = locate(regions, nodes)["cluster"].to_numpy()
     names = regions.reindex(columns=["cluster", "representative"]).drop_duplicates("cluster").set_index("cluster")
     represented_by = names["representative"].convert_dtypes().reindex(labels).reset_index(drop=True)

@@ -12,8 +12,9 @@ from spatialclust.calls import Call
 from spatialclust.clustering.inputs import whole_number
 from spatialclust.contract.run import Run
 from spatialclust.errors import InputError, check_choice, counted
-from spatialclust.nodes.columns import find_column, find_id, matching
+from spatialclust.nodes.columns import find_column, matching
 from spatialclust.nodes.coordinates import names_coordinates
+from spatialclust.nodes.ids import find_id
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet
 from spatialclust.notes import as_notes
@@ -38,6 +39,8 @@ def homogeneity(
     crs: Any = None,
     id: str | None = None,
     layer: str | int | None = None,
+    join: Any = None,
+    encoding: str | None = None,
 ) -> Homogeneity:
     """Test whether each region's sites share one frequency distribution (Hosking and Wallis 1997).
 
@@ -54,7 +57,7 @@ def homogeneity(
         What each calendar year of a monthly or daily series is reduced to: by default its maximum.
     seed : int
         For the simulation.
-    series, x, y, crs, id, layer
+    series, x, y, crs, id, layer, join, encoding
         As for `read_nodes`.
 
     Returns
@@ -68,7 +71,16 @@ def homogeneity(
     ['heterogeneous']
     """
     call = Call.of(homogeneity, locals())
-    read_options = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "series": series}
+    read_options = {
+        "x": x,
+        "y": y,
+        "crs": crs,
+        "id": id,
+        "layer": layer,
+        "join": join,
+        "encoding": encoding,
+        "series": series,
+    }
     seed = whole_number(seed, "seed", 0)
     nodes = _read(data.nodes if isinstance(data, Clusters) else data, read_options)
     notes: list[str] = [] if isinstance(data, Clusters) else list(as_notes(nodes.notes, without="distances"))
@@ -95,13 +107,13 @@ def _read(data: Any, options: dict[str, Any]) -> Nodes:
     if not isinstance(data, pd.DataFrame | str | Path):
         return nodes_of(data, options)
     options = {name: value for name, value in options.items() if value is not None}
-    sheet = read_sheet(data, options.get("layer"))
+    sheet = read_sheet(data, options.get("layer"), options.get("encoding"))
     if sheet.geometry is not None or names_coordinates(list(sheet.table.columns)) or options.keys() & {"x", "y"}:
         return nodes_of(data, {"variables": [], **options})
     table, n = sheet.table, len(sheet.table)
     ids = find_column(table, options.pop("id")) if "id" in options else find_id(table)
     nowhere = Nodes(table, np.full((n, 2), np.nan), np.empty((n, 0)), (), id_column=ids, notes=sheet.notes)
-    return nodes_of(replace(nowhere, decimal_marks=sheet.marks), {**options, "layer": None})
+    return nodes_of(replace(nowhere, decimal_marks=sheet.marks), {**options, "layer": None, "encoding": None})
 
 
 def _regions(data: Any, nodes: Nodes, by: str | None, notes: list[str]) -> Any:

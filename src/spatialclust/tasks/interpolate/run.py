@@ -60,6 +60,8 @@ def interpolate(
     crs: Any = None,
     id: str | None = None,
     layer: str | int | None = None,
+    join: Any = None,
+    encoding: str | None = None,
 ) -> Interpolation:
     """Predict a value, with its uncertainty, at points or on a grid.
 
@@ -88,7 +90,7 @@ def interpolate(
         For the folds and the regions.
     variables, log, weights, categories, presence, series
         What regions are learned from, as for `read_nodes`. By default, the value.
-    x, y, crs, id, layer
+    x, y, crs, id, layer, join, encoding
         As for `read_nodes`.
 
     Returns
@@ -104,7 +106,16 @@ def interpolate(
     call = Call.of(interpolate, locals())
     if log and variables is None:
         raise InputError("log is for the variables that regions are learned from. Name those, or leave it out.")
-    read_options = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "series": series}
+    read_options = {
+        "x": x,
+        "y": y,
+        "crs": crs,
+        "id": id,
+        "layer": layer,
+        "join": join,
+        "encoding": encoding,
+        "series": series,
+    }
     read_options |= {
         "variables": variables,
         "log": log,

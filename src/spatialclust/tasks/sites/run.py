@@ -41,6 +41,8 @@ def select_sites(
     crs: Any = None,
     id: str | None = None,
     layer: str | int | None = None,
+    join: Any = None,
+    encoding: str | None = None,
 ) -> Selection:
     """Choose the sites to keep, so that each dropped site has a kept one like it in the same connected cluster.
 
@@ -64,7 +66,7 @@ def select_sites(
         As for `cluster`.
     method : str or method object, optional
         By default connected k-medoids on direct distances.
-    variables, log, weights, categories, presence, x, y, crs, id, layer
+    variables, log, weights, categories, presence, x, y, crs, id, layer, join, encoding
         As for `read_nodes`.
 
     Returns
@@ -84,7 +86,16 @@ def select_sites(
     if target is not None and not (isinstance(target, Real) and 0 < float(target) < 1):
         raise InputError(f"target must be a correlation between 0 and 1, such as 0.7, not {target!r}.")
     chosen = _method(method, keep, exclude)
-    options = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "series": series}
+    options = {
+        "x": x,
+        "y": y,
+        "crs": crs,
+        "id": id,
+        "layer": layer,
+        "join": join,
+        "encoding": encoding,
+        "series": series,
+    }
     options |= {"variables": variables, "log": log, "weights": weights, "categories": categories, "presence": presence}
     given = any(value is not None for value in options.values())
     job = Job.of(nodes_of(data, options) if given else data, graph, chosen, metric, scale, None, seed)

@@ -1,0 +1,70 @@
+"""Tables with a row for each station and time, and the stations in them."""
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.arrays import Floats, Ints
+from spatialclust.nodes.columns import as_text
+from spatialclust.nodes.ids import likely_ids
+from spatialclust.nodes.model import Nodes
+from spatialclust.nodes.times import time_columns
+
+_ROWS_A_STATION = 1.5  # on average; with fewer, the repeats are a survey's odd second visits
+
+
+def find_stations(nodes: Nodes, id_column: str | None) -> tuple[str | None, Ints] | None:
+    """If stations come again at other times: the column that names them, if any, and each row's station.
+
+    `id_column` is the user's choice of id. If it never repeats, every row is a node.
+    """
+    table = nodes.table
+    times = [name for name in time_columns(table) if name not in nodes.coordinate_columns]
+    if not times:
+        return None
+    keys = [id_column] if id_column else [name for name in likely_ids(table) if name not in times]
+    for key in keys:
+        stations = _numbered(as_text(table[key]).str.strip())
+        if stations is not None and (id_column or _stay_in_place(stations, nodes.xy)):
+            return (key, stations) if _times_differ(table[times], stations) else None
+    stations = None if id_column else _numbered(pd.Series(nodes.xy[:, 0] + 1j * nodes.xy[:, 1]))
+    return (None, stations) if stations is not None and _times_differ(table[times], stations) else None
+
+
+def changing_columns(table: pd.DataFrame, stations: Ints) -> list[str]:
+    """The columns in which some station has two values. Rows of station -1 do not count."""
+    changing = []
+    for name, column in table.items():
+        cells = pd.factorize(column.astype("str") if column.dtype == object else column)[0]
+        known = (cells >= 0) & (stations >= 0)
+        one = np.zeros(stations.max() + 1, dtype=np.intp)
+        one[stations[known]] = cells[known]
+        if (one[stations[known]] != cells[known]).any():
+            changing.append(str(name))
+    return changing
+
+
+def latest_rows(nodes: Nodes, stations: Ints, times: pd.Index) -> Ints:
+    """Each station's last row with coordinates, since a station may have moved."""
+    order = np.lexsort((*nodes.xy.T, pd.factorize(times, sort=True)[0], nodes.located, stations))
+    return np.asarray(order[np.flatnonzero(np.diff(stations[order], append=-1))])
+
+
+def _numbered(keys: pd.Series) -> Ints | None:
+    """Each row's group, if the keys repeat. A row without a key is a group of its own."""
+    groups, distinct = pd.factorize(keys)
+    lone = np.flatnonzero(groups < 0)
+    groups[lone] = len(distinct) + np.arange(len(lone))
+    return groups if len(keys) >= _ROWS_A_STATION * (len(distinct) + len(lone)) else None
+
+
+def _stay_in_place(stations: Ints, xy: Floats) -> bool:
+    """Whether each group's rows lie together, as a station's do and a county's do not."""
+    places = pd.DataFrame(xy)
+    moves = (places - places.groupby(stations).transform("median")).abs().sum(axis=1)
+    return bool(moves.quantile(0.75) <= 1e-3 * (places.max() - places.min()).sum())
+
+
+def _times_differ(times: pd.DataFrame, stations: Ints) -> bool:
+    """Whether the repeats are at other times, unlike those of a core's depths or a sample's replicates."""
+    visits = np.count_nonzero(~times.astype("str").assign(**{"": stations}).duplicated())
+    return bool(visits >= _ROWS_A_STATION * (stations.max() + 1))
