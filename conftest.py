@@ -1,6 +1,5 @@
-"""Settings for every test and doctest. They must be in place before numba and matplotlib load."""
+"""Settings for every test and doctest."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -9,11 +8,6 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent
 
-# Numba's cache misses an edit to a kernel that another file calls, so the cache is named after all their source.
-sources = (path.read_bytes() for path in sorted((ROOT / "src").rglob("*.py")))
-kernels = b"".join(source for source in sources if b"@inline" in source)
-digest = hashlib.sha256(kernels + os.environ.get("NUMBA_BOUNDSCHECK", "").encode()).hexdigest()[:12]
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "numba" / digest)
 os.environ["MPLBACKEND"] = "agg"
 
 settings.register_profile(

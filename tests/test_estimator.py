@@ -23,7 +23,7 @@ class AtTheirValues(sc.SpatialClustering):
         return super().fit(X, y, coordinates)
 
 
-@parametrize_with_checks([AtTheirValues(2, method="ward")])
+@parametrize_with_checks([AtTheirValues(), AtTheirValues(2, method="ward")])
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 

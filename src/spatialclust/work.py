@@ -1,6 +1,7 @@
 """Long work: spreading it over threads, showing its progress, and stopping it."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,10 +24,16 @@ _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)  # 
 
 
 def thread_limit() -> int:
-    """The cores that this process may use, capped by NUMBA_NUM_THREADS and OMP_NUM_THREADS."""
+    """The cores that this process may use, capped by NUMBA_NUM_THREADS, OMP_NUM_THREADS and joblib's `n_jobs`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    caps = (os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
-    return max(1, min([cores, *(int(cap) for cap in caps if cap.isdecimal())]))
+    variables = (os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
+    caps = [cores, *(int(text) for text in variables if text.isdecimal())]
+    if "joblib" in sys.modules:  # or else nobody can have configured it, and importing it takes time
+        from joblib.parallel import get_active_backend
+
+        if n_jobs := get_active_backend()[1]:
+            caps.append(n_jobs if n_jobs > 0 else cores + 1 + n_jobs)
+    return max(1, min(caps))
 
 
 @contextmanager
@@ -59,7 +66,7 @@ def repeated(title: str, function: Callable[[T], R], items: Sequence[T]) -> list
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
-    backend, n_jobs = get_active_backend(prefer="threads")
+    backend, n_jobs = get_active_backend(prefer="threads")[0], get_active_backend()[1]
     if getattr(backend, "uses_threads", False):
         n_jobs = thread_limit()
     pool = Parallel(n_jobs or -1, prefer="threads", return_as="generator")
@@ -79,16 +86,15 @@ def _on_one_thread(
 def in_parallel(title: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Apply a function to each item on a pool of threads. Results keep the items' order; pools do not nest."""
     threads = min(thread_limit(), len(items))
-    # A bar over a few long items would stand still, so theirs are shown instead.
+    # A bar over a few long items would stand still, so the first item's own is shown instead.
     few = len(items) <= _FEW
     if threads <= 1 or _stop.get():
         return [function(item) for item in (items if few else steps(title, items))]
     stop, shown = threading.Event(), display.get() if few else None
     pool = ThreadPoolExecutor(threads)
     try:
-        futures = [
-            pool.submit(_on_one_thread, function, item, stop, shown if not i else None) for i, item in enumerate(items)
-        ]
+        futures = [pool.submit(_on_one_thread, function, items[0], stop, shown)]
+        futures += [pool.submit(_on_one_thread, function, item, stop) for item in items[1:]]
         return [future.result() for future in (futures if few else steps(title, futures))]
     finally:
         stop.set()

@@ -60,12 +60,15 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
     def run(threads: int | None, **values: Any) -> None:
         if threads:
             os.environ["OMP_NUM_THREADS"] = os.environ["NUMBA_NUM_THREADS"] = str(threads)
-        from spatialclust.calls import typed_as  # only now, since NumPy reads the number of threads as it loads
+        # Only now, since NumPy reads the number of threads as it loads.
+        from spatialclust.calls import typed_as
+        from spatialclust.kernel import start_without_blas
 
         try:
             for name, group in groups.items():
                 values[name] = group(**{member: values.pop(member) for member in members[name]})  # type: ignore[operator]
             with reporting(), typed_as(["spatialclust", *sys.argv[1:]]):
+                start_without_blas()
                 function(**values)
         except InputError as error:
             say(f"Error: {error}", err=True)

@@ -1,7 +1,8 @@
 """Coordinates in which sums of squares measure a metric, so that fit and noise are in that metric's own terms."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,10 @@ from spatialclust.work import blocks, steps
 
 _MOST_COLUMNS = 32  # for one category, and for classical scaling
 _LANDMARKS = 256
+
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_users = 0
 
 
 def varying(columns: Floats) -> Bools:
@@ -69,9 +74,24 @@ def landmark_scaling(matrix: Callable[[Ints, Ints | None], Floats], informed: Bo
     return placed
 
 
-def steady_blas() -> AbstractContextManager[object]:
-    """One BLAS thread, so that rounding, and so the clusters, cannot depend on the number of threads."""
-    return _controller().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+@contextmanager
+def steady_blas() -> Iterator[None]:
+    """One BLAS thread, so that rounding, and so the clusters, cannot depend on the number of threads.
+
+    The limit is the whole process's, so the first thread in sets it, and the last one out lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.close()
 
 
 @cache
