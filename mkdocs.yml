@@ -8,7 +8,7 @@ validation:
 nav:
   - Start: index.md
   - Clustering: [method.md, input.md, graphs.md, choosing.md]
-  - Jobs: [sites.md, interpolation.md, outputs.md]
+  - Jobs: [sites.md, frequency.md, interpolation.md, outputs.md]
   - More: [other-tools.md, performance.md, limits.md, contributing.md]
   - Reference: reference.md
 plugins:

@@ -29,23 +29,29 @@ if TYPE_CHECKING:
     from spatialclust.tasks.assign import assign as assign
     from spatialclust.tasks.compare import Comparison as Comparison
     from spatialclust.tasks.compare import compare as compare
-    from spatialclust.tasks.homogeneity import Homogeneity as Homogeneity
-    from spatialclust.tasks.homogeneity import homogeneity as homogeneity
+    from spatialclust.tasks.frequency import Frequency as Frequency
+    from spatialclust.tasks.frequency import Homogeneity as Homogeneity
+    from spatialclust.tasks.frequency import frequency as frequency
+    from spatialclust.tasks.frequency import homogeneity as homogeneity
     from spatialclust.tasks.interpolate import Interpolation as Interpolation
     from spatialclust.tasks.interpolate import interpolate as interpolate
+    from spatialclust.tasks.sites import Additions as Additions
     from spatialclust.tasks.sites import Selection as Selection
+    from spatialclust.tasks.sites import add_sites as add_sites
     from spatialclust.tasks.sites import select_sites as select_sites
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without numba or geopandas.
 _HOMES = {
+    "Additions": "tasks.sites",
     "Assignment": "tasks.assign",
     "Bounds": "search.bounds",
     "Clustering": "clustering.outcome",
     "Comparison": "tasks.compare",
+    "Frequency": "tasks.frequency",
     "Graph": "graph.model",
-    "Homogeneity": "tasks.homogeneity",
+    "Homogeneity": "tasks.frequency",
     "InputError": "errors",
     "Interpolation": "tasks.interpolate",
     "KMeans": "methods.kmeans",
@@ -59,6 +65,7 @@ _HOMES = {
     "Skater": "methods.skater",
     "SpatialClustering": "estimator",
     "Ward": "methods.linkage",
+    "add_sites": "tasks.sites",
     "assign": "tasks.assign",
     "cluster": "clustering.run",
     "cluster_matrix": "clustering.matrices",
@@ -66,7 +73,8 @@ _HOMES = {
     "contiguity_graph": "graph.contiguity",
     "delaunay_graph": "graph.delaunay",
     "distance_matrix": "clustering.matrices",
-    "homogeneity": "tasks.homogeneity",
+    "frequency": "tasks.frequency",
+    "homogeneity": "tasks.frequency",
     "interpolate": "tasks.interpolate",
     "path_distances": "clustering.matrices",
     "read_nodes": "nodes.read",

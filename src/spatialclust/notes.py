@@ -15,7 +15,7 @@ class Note(str):
         A warning casts doubt on the result. Its text gets "Warning:" in front, and it is shown beside the finding.
     topic : str
         What it is about, where a later step may make it untrue: "planar" if coordinates were taken to have no CRS,
-        or "distances" if it holds only when nodes are compared with each other.
+        "distances" if it holds only when nodes are compared with each other, or "outliers" if such values were kept.
 
     Examples
     --------

@@ -26,6 +26,24 @@ def test_sites_in_words(run):
     assert "Random sites" in run("sites", *NETWORK, "-k", 3).stdout
 
 
+def test_a_review_by_share_budget_and_rank_then_new_sites(run):
+    pd.read_csv(NETWORK[0]).assign(cost=lambda table: table["elevation_m"] + 100).to_csv("costs.csv", index=False)
+    run("sites", *NETWORK, "-k", "70%", "--rank", "-o", "ranks.csv")
+    ranks = pd.read_csv("ranks.csv")
+    assert (ranks["rank"] <= 84).equals(ranks["representative"])
+    found = json.loads(run("sites", "costs.csv", *NETWORK[1:], "--cost", "cost", "--budget", 2000, "--json").stdout)
+    assert 1900 < found["cost_kept"] <= 2000
+    run("sites", *NETWORK, "--add", 3, "--candidates", DATA / "wight_gauges.csv", "-o", "new.csv")
+    assert pd.read_csv("new.csv")["rank"].tolist() == [1, 2, 3]
+
+
+def test_frequency_writes_each_sites_quantiles(run):
+    run("frequency", *NETWORK, "--return-periods", "10,50", "--water-year", "oct", "-o", "design.csv")
+    design = pd.read_csv("design.csv")
+    assert len(design) == 120
+    assert design.eval("q10 < q50 and q50_lower < q50 < q50_upper").all()
+
+
 def test_interpolate_at_points_and_on_a_grid(run):
     table = pd.DataFrame([(x, y, x + y) for x in range(6) for y in range(6)], columns=["a", "b", "v"])
     table.to_csv("in.csv", index=False)

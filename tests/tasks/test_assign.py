@@ -54,3 +54,33 @@ def test_a_geopackage_of_format_1_keeps_opening():
     """The file holds the classic example in four clusters."""
     stored = Path(__file__).with_name("format_1.gpkg")
     assert sc.assign(stored, classic()).labels.tolist() == gpd.read_file(stored, layer="nodes")["cluster"].tolist()
+
+
+@pytest.fixture(scope="module")
+def catchments():
+    """Small wet catchments on rock in the west, and large dry ones on chalk in the east."""
+    rng, east = np.random.default_rng(0), XY[:, 0] > 400_450
+    area, rain = rng.lognormal(3 + 3 * east, 0.5), rng.normal(2000 - 1300 * east, 80)
+    table = TABLE.drop(columns="v").assign(area=area, rain=rain, ground=np.where(east, "chalk", "rock"))
+    return table, sc.cluster(sc.read_nodes(table, crs=27700, variables=["area", "rain", "ground"], log=["area"]), 2)
+
+
+def test_an_ungauged_site_is_compared_with_its_region_from_memory_or_file(catchments, tmp_path):
+    table, regions = catchments
+    regions.to_file(tmp_path / "r.gpkg")
+    points = pd.DataFrame({"x": [400_100] * 4 + [5e5], "y": 100_400, "AREA": [20, 20, 0.5, None, 20]})
+    points["rain"], points["ground"] = [2000, 700, None, None, 2000], ["Rock", "chalk", "rock", None, "rock"]
+    west = np.column_stack([np.log(table["area"]), table["rain"]])
+    nearest = np.argsort(cdist([[np.log(20), 2000]], west[:50], "seuclidean", V=west.var(axis=0))[0])[:3]
+    for source in (regions, tmp_path / "r.gpkg"):
+        found = sc.assign(source, points)
+        assert found.comparison["unlike"].tolist() == [False, True, True, pd.NA, pd.NA]
+        assert found.comparison["unlike_in"][1:3].tolist() == ["rain, ground", "area"]
+        assert found.to_geodataframe()["similar"][0] == ", ".join(table["id"][nearest])
+        assert "2 points are unlike" in found.finding
+
+
+def test_few_of_a_regions_own_kind_are_flagged(catchments):
+    rng = np.random.default_rng(1)
+    points = pd.DataFrame({"area": rng.lognormal(3, 0.5, 2000), "rain": rng.normal(2000, 80, 2000)})
+    assert sc.assign(catchments[1], points.assign(x=400_100, y=100_400)).comparison["unlike"].mean() < 0.03

@@ -17,14 +17,24 @@ from spatialclust.cli.cluster import cluster
 from spatialclust.cli.compare import compare
 from spatialclust.cli.console import reporting, say
 from spatialclust.cli.demo import demo
+from spatialclust.cli.frequency import frequency, homogeneity
 from spatialclust.cli.graph import graph
-from spatialclust.cli.homogeneity import homogeneity
 from spatialclust.cli.interpolate import interpolate
 from spatialclust.cli.outputs import Outputs
 from spatialclust.cli.sites import sites
 from spatialclust.errors import InputError
 
-COMMANDS: list[Callable[..., None]] = [demo, cluster, graph, compare, sites, homogeneity, assign, interpolate]
+COMMANDS: list[Callable[..., None]] = [
+    demo,
+    cluster,
+    graph,
+    compare,
+    sites,
+    homogeneity,
+    frequency,
+    assign,
+    interpolate,
+]
 
 Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most N threads.  [default: all cores]")]
 

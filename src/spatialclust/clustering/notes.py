@@ -39,6 +39,7 @@ def run_steps(job: Job) -> list[str]:
 def run_settings(job: Job, k: int) -> dict[str, Any]:
     """Everything that decided the clusters, ready for JSON."""
     options = {name: _plain(value) for name, value in vars(job.method).items() if name != "linkage"}
+    variables = job.nodes.variables
     return {
         "k": k,
         "method": job.method.name,
@@ -46,6 +47,10 @@ def run_settings(job: Job, k: int) -> dict[str, Any]:
         "metric": None if job.method.metric_free else job.space.metric,
         "scale": None if job.method.metric_free else job.space.scale,
         "bounds": {name: _plain(value) for name, value in asdict(job.bounds).items()} if job.bounds else None,
+        "id": job.nodes.id_column,
+        "log": [variable.name for variable in variables if variable.log],
+        "weights": {variable.name: variable.weight for variable in variables if variable.weight != 1},
+        "categories": [variable.name for variable in variables if variable.kind == "category"],
         "seed": job.seed,
         "graph": {name: _plain(value) for name, value in job.graph.settings.items()},
     }

@@ -84,6 +84,10 @@ class KMedoids(Method):
             return super().representatives(problem, labels)
         return problem.most_central(labels, distance_sums(matrix.distances, matrix.weights, labels))
 
+    def candidates(self, problem: Problem) -> Candidates:
+        """Every node as a possible medoid, for other searches. The problem must be small enough for a whole matrix."""
+        return _candidates(problem, self._matrix(problem, 1), np.arange(len(problem)))
+
     def _matrix(self, problem: Problem, k: int) -> Pairwise:
         def build() -> Pairwise:
             if isinstance(problem.space, GivenMatrix) and not (problem.graph and problem.graph.n_parts > 1):
@@ -129,11 +133,16 @@ def _check_feasible(problem: Problem, parts: Ints, k: int) -> None:
         )
 
 
+def _candidates(problem: Problem, matrix: Pairwise, nodes: Ints) -> Candidates:
+    parts = blocks(len(nodes), 2048)
+    longest = max(in_parallel("", lambda rows: longest_finite(matrix.distances[slice(*rows)]), parts)) or 1.0
+    return Candidates(matrix.distances, matrix.weights, problem.eligible[nodes], np.isin(nodes, problem.kept), longest)
+
+
 def _find_medoids(problem: Problem, matrix: Pairwise, nodes: Ints, parts: Ints, k: int) -> Ints:
     """The best medoids of a few searches, as rows of the matrix."""
-    n, locked, allowed = len(nodes), np.isin(nodes, problem.kept), problem.eligible[nodes]
-    longest = max(in_parallel("", lambda rows: longest_finite(matrix.distances[slice(*rows)]), blocks(n, 2048)))
-    candidates = Candidates(matrix.distances, matrix.weights, allowed, locked, longest or 1.0)
+    candidates = _candidates(problem, matrix, nodes)
+    n, locked, allowed = len(nodes), candidates.locked, candidates.allowed
     trials = int(min(_TRIALS_PER_NODE * n, _MOST_READS / n))
 
     def chain(rng: np.random.Generator) -> tuple[float, Ints]:

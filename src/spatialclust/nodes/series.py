@@ -167,5 +167,6 @@ def _remarks(nodes: Nodes, values: Floats, labels: list[str]) -> list[str]:
     if far := far_outliers(values.T.ravel()):
         row, time = divmod(far[1], len(values))
         example = f"{values[time, row]:,.7g} at {nodes.describe(row)} in {labels[time]}"
-        notes.append(f"Kept {counted(far[0], 'far outlier')} in the series, such as {example}.")
+        note = f"Kept {counted(far[0], 'far outlier')} in the series, such as {example}."
+        notes.append(Note(note, topic="outliers"))
     return notes

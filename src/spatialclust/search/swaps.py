@@ -17,25 +17,33 @@ _RANDOM, _HEAD, _WAITING = range(3)
 
 
 class Candidates(NamedTuple):
-    """Distances (inf between parts), weights, which nodes may be medoids and which must, and the longest distance."""
+    """Distances (inf between parts), weights, which nodes may be medoids and which must, and the longest distance.
+
+    If nodes have `costs`, the medoids' may not sum to more than the `budget`, and each unit spent counts as much as a
+    distance of `price`.
+    """
 
     distances: Floats
     weights: Floats
     allowed: Bools
     locked: Bools
     longest: float
+    costs: Floats = np.empty(0)
+    budget: float = np.inf
+    price: float = 0.0
 
 
 class _Solution(NamedTuple):
     """For each node, its two nearest medoids (as slots of `medoids`; -1 for none) and their distances.
 
-    `loss` is what removing each medoid would add to the total.
+    `loss` is what removing each medoid would add to the total. `spent` holds the sum of their costs.
     """
 
     medoids: Ints
     nearest: Ints
     reach: Floats
     loss: Floats
+    spent: Floats
 
 
 class _Work(NamedTuple):
@@ -51,14 +59,15 @@ def search_medoids(nodes: Candidates, medoids: Ints, trials: int, rng: np.random
     """Improve medoids until no swap helps, perturbing them for about `trials` trial swaps. Returns the total too."""
     n, k = len(nodes.weights), len(medoids)
     now, best = (
-        _Solution(medoids.astype(np.int64), np.empty((2, n), np.int64), np.empty((2, n)), np.empty(k)) for _ in "ab"
+        _Solution(medoids.astype(np.int64), np.empty((2, n), np.int64), np.empty((2, n)), np.empty(k), np.zeros(1))
+        for _ in range(2)
     )
     work = _Work(np.empty(n, np.int64), np.zeros(n, np.bool_), np.array([rng.integers(2**62), 0, 0]), np.empty(k))
     block = max(_BLOCK // n, 1)
 
     def settle() -> None:
         total = np.inf
-        while total > (total := float(np.sum(now.reach[0] * nodes.weights))):
+        while total > (total := float(np.sum(now.reach[0] * nodes.weights) + nodes.price * now.spent[0])):
             work.queue[:], work.waiting[:], work.state[_HEAD:] = rng.permutation(n), True, (0, n)
             while work.state[_WAITING]:
                 for _ in steps("Swapping medoids", range(0, n, block)):
@@ -98,13 +107,20 @@ def _offer(now: _Solution, node: int, slot: int, distance: float) -> None:
         now.nearest[1, node], now.reach[1, node] = slot, distance
 
 
+@inline
+def _cost(nodes: Candidates, node: int) -> float:
+    return nodes.costs[node] if len(nodes.costs) else 0.0
+
+
 @kernel
 def _swap(nodes: Candidates, now: _Solution, work: _Work, slot: int, medoid: int) -> None:
     """Put a new medoid in a slot. Slot -1 sets everything up from the medoids as they are."""
     if slot >= 0:
         now.medoids[slot] = medoid
+    now.spent[0] = 0.0
     for other in range(len(now.loss)):
         now.loss[other] = 0.0
+        now.spent[0] += _cost(nodes, now.medoids[other])
     row = nodes.distances[medoid]
     for node in range(len(row)):
         if slot < 0 or now.nearest[0, node] == slot or now.nearest[1, node] == slot:
@@ -122,8 +138,10 @@ def _swap(nodes: Candidates, now: _Solution, work: _Work, slot: int, medoid: int
 
 @inline
 def _may_swap(nodes: Candidates, now: _Solution, slot: int, node: int) -> bool:
-    """A part's only medoid must stay in its part."""
+    """A part's only medoid must stay in its part, and the budget must hold."""
     medoid = now.medoids[slot]
+    if now.spent[0] + _cost(nodes, node) - _cost(nodes, medoid) > nodes.budget:
+        return False
     return not nodes.locked[medoid] and (now.nearest[1, medoid] >= 0 or now.nearest[0, node] == slot)
 
 
@@ -140,6 +158,8 @@ def _best_swap(nodes: Candidates, now: _Solution, change: Floats, node: int) -> 
     """The medoid that a node had best replace, and what that does to the total."""
     for slot in range(len(change)):
         change[slot] = now.loss[slot]
+    for slot in range(len(change) if nodes.price else 0):
+        change[slot] += nodes.price * (_cost(nodes, node) - _cost(nodes, now.medoids[slot]))
     gain, row, first, second = 0.0, nodes.distances[node], now.reach[0], now.reach[1]
     for other in range(len(row)):
         if row[other] < second[other]:
@@ -172,6 +192,7 @@ def _descend(nodes: Candidates, now: _Solution, work: _Work, budget: int) -> int
 def _copy(nodes: Candidates, source: _Solution, target: _Solution) -> None:
     for slot in range(len(source.medoids)):
         target.medoids[slot], target.loss[slot] = source.medoids[slot], source.loss[slot]
+    target.spent[0] = source.spent[0]
     for rank in range(2):
         for node in range(len(nodes.weights)):
             target.nearest[rank, node], target.reach[rank, node] = source.nearest[rank, node], source.reach[rank, node]
@@ -179,7 +200,7 @@ def _copy(nodes: Candidates, source: _Solution, target: _Solution) -> None:
 
 @inline
 def _total(nodes: Candidates, now: _Solution) -> float:
-    total = 0.0
+    total: float = nodes.price * now.spent[0]
     for node in range(len(nodes.weights)):
         total += nodes.weights[node] * now.reach[0, node]
     return total

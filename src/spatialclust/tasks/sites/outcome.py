@@ -3,38 +3,52 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Ints
 from spatialclust.calls import Call
-from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_of
 from spatialclust.clustering.outcome import Clustering
-from spatialclust.contract.features import cluster_columns, cluster_layers
-from spatialclust.contract.layers import Layer, Raster
+from spatialclust.contract.features import cluster_columns, edge_layer, node_layer, region_layer
+from spatialclust.contract.layers import Layer, LazyLayers, Raster, Style
 from spatialclust.contract.model import MAP_SIZE, Finding, Plot, Table
 from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, counted
+from spatialclust.notes import as_notes
 from spatialclust.regions.summary import node_names
-from spatialclust.tasks.homogeneity import Homogeneity, homogeneity
-from spatialclust.tasks.sites.shrinkage import shrunk
+from spatialclust.tasks.frequency import Homogeneity
+from spatialclust.tasks.frequency.regions import Regions
+from spatialclust.tasks.frequency.run import tested
+from spatialclust.tasks.sites import plots
+from spatialclust.tasks.sites.choice import Review
+from spatialclust.tasks.sites.losses import LOSSES
+from spatialclust.tasks.sites.reconstruction import reconstruct
+from spatialclust.tasks.sites.service import SERVED_COLOURS, site_columns
 from spatialclust.tasks.sites.substitutes import substitutes
-from spatialclust.tasks.sites.trial import NETWORKS, Trial, correlations
+from spatialclust.tasks.sites.terms import count_of
+from spatialclust.tasks.sites.trial import Trial
+from spatialclust.tasks.sites.words import held_out_times, selection_finding
 from spatialclust.work import steps
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _WORST = 10
-_CURVE = np.array([1 / 8, 1 / 4, 1 / 2, 1, 1.5, 2, 3])  # times k
+_CURVE = np.array([1 / 8, 1 / 4, 1 / 2, 1, 1.5, 2, 3])  # times the size
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Clustering):
     """What `select_sites` gives: a `Clustering` whose representatives are the sites to keep.
+
+    The plots are the "map" of kept and dropped sites, "skill" against k, with a ranking the map by "rank", and those
+    of a `Clustering`, whose map is "clusters" here.
 
     Attributes
     ----------
@@ -44,158 +58,251 @@ class Selection(Clustering):
         mean distance in the variables.
     substitutes : ndarray
         For each cluster, the row to keep if its representative is lost, or -1.
+    phases : DataFrame or None
+        With a ranking, the skill of its first k sites, for cuts from 10% to 90%.
     """
 
     skill: pd.Series = field(kw_only=True)
     substitutes: Ints = field(kw_only=True)
-    _trial: Trial = field(kw_only=True)
+    phases: pd.DataFrame | None = field(kw_only=True)
+    review: Review = field(kw_only=True)
 
     @classmethod
-    def chosen(cls, call: Call, job: Job, k: int | None, target: float | None) -> Selection:
-        """Test the choice on held-out times, and then make it on all of them."""
+    def chosen(cls, call: Call, review: Review, size: float | None, settings: Mapping[str, Any]) -> Selection:
+        """Test the choice on held-out times, and then make it on all of them. No size is the `target`'s, or all."""
+        network, scores = review.network, None
         with steady_blas():
-            trial = Trial.of(job)
-            if trial.later is None:
-                partition = job.solve(k)
-                trial.remember(partition)
+            trial = Trial.of(review)
+            if size is None:
+                size = trial.fewest(settings["target"]) if settings["target"] else int(trial.chooser.span[1])
+            trial.chooser.check(size)
+            skill, phases = trial.compared(size), trial.phases() if review.ranked else None
+            if network.records is None:
+                chooser, partition = trial.chooser, trial.network(size)
             else:
-                partition = shrunk(job).solve(k if target is None else trial.fewest(target))
-            clusters = Clustering(job, partition, Run(call))
-            spares = substitutes(clusters, job.in_row_order(job.problem.eligible, False))
-            columns = _columns(clusters, trial, spares)
-            run = run_of(call, job, partition, _notes(job, columns, spares), target=target)
-            return cls(job, partition, run, columns, skill=trial.compared(clusters.k), substitutes=spares, _trial=trial)
+                del trial  # with its matrix and its anomalies, before those of all the times are made
+                scores = network.records.anomalies().scores
+                chooser = review.chooser(scores, scores.shape[1])
+                partition = chooser.choose(size)
+            job, kept = chooser.job, np.asarray(partition.medoids)
+            job.problem.release_matrices()
+            spares = substitutes(job.problem, partition.labels, kept)
+            table = site_columns(chooser, scores, partition.labels, kept, spares)
+            run = run_of(call, job, partition, [*network.notes(), *_unscored(table)], **settings)
+        run = Run(call, as_notes(run.notes, without="outliers"), run.settings, run.steps)
+        columns = {name: column.array for name, column in table.items()}
+        rows = np.append(network.order, -1)[spares]
+        return cls(job, partition, run, columns, skill=skill, substitutes=rows, phases=phases, review=review)
 
     @property
     def finding(self) -> Finding:
-        sentences = [self._skill_in_words()]
-        if self.nodes.series is not None:
-            sentences += [self.homogeneity.finding, *self.homogeneity.notes]
-        headline = f"Keep {self.k:,} of {counted(len(self._job.order), 'site')}."
-        return Finding(
-            headline, sentences, facts={"k": self.k, "skill": self.skill.to_dict(), "measure": self.skill.name}
-        )
+        return selection_finding(self.review, self.sites, self.worst, self.skill, self.settings["budget"])
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        kept, tests = self.kept, {}
-        if self.nodes.series is not None:
-            regions = self.homogeneity.regions
-            kept = kept.assign(H1=regions["H1"], verdict=regions["verdict"])
-            tests["homogeneity"] = Table("Homogeneity", regions, printed=0)
-        return {
-            "skill": Table("How well the dropped sites are served", self.comparison),
-            "kept": Table("The sites to keep", kept, printed=60),
-            "worst": Table("The worst served", self.worst),
-            **tests,
-        }
+        network, kept, tables = self.review.network, self.kept, {}
+        on_trial = on_worst = on_kept = ""
+        if network.records is not None:
+            times = held_out_times(self.review)
+            on_trial = f"Networks that were chosen without {times}, and scored on those times."
+            on_worst = (
+                "The correlation is with the kept gauge, over all times. The other figures test the gauge's estimated "
+                f"series over {times}: skill is its correlation, rmse its error, and maxima_bias that of its maxima."
+            )
+            on_kept = (
+                "mean_correlation is that of the dropped gauges that each stands for, over all times. "
+                "An H1 under 1 says that the cluster's extremes can be pooled."
+            )
+            kept = kept.join(self.homogeneity.regions[["H1", "verdict"]])
+        if self.phases is not None:
+            tables["phases"] = Table("Closing by rank", self.phases, on_trial)
+        anything_dropped = 40 if len(self.worst) else 0
+        tables["skill"] = Table("How well the dropped sites are served", self.comparison, on_trial, anything_dropped)
+        chief = [name for name in self.worst if name not in ("cluster", "maxima_bias")]
+        tables["worst"] = Table("The worst served", self.worst, on_worst, chief_columns=chief)
+        tables["kept"] = Table("The sites to keep", kept, on_kept, anything_dropped)
+        if len(network.closures):
+            tables["closed"] = Table("Gauges that no longer report", network.closures, printed=10)
+        if network.records is not None:
+            if len(network.wild_values):
+                tables["wild_values"] = Table("Wild values that were left out", network.wild_values, printed=0)
+            title = "Whether each cluster's extremes can be pooled"
+            tables["homogeneity"] = Table(title, self.homogeneity.regions, printed=0)
+        return tables
 
     @property
     def layers(self) -> Mapping[str, Layer | Raster]:
-        if self.nodes.series is None:
-            return cluster_layers(self)
-        tests = self.homogeneity
-        return cluster_layers(self, {"discordancy": tests.discordancy, "H1": np.append(tests.h1, np.nan)[self.labels]})
+        def nodes() -> Layer:
+            columns = cluster_columns(self)
+            if self.nodes.series is not None:
+                tests = self.homogeneity
+                columns |= {"discordancy": tests.discordancy, "H1": np.append(tests.h1, np.nan)[self.labels]}
+            colours = {name: colour for name, colour in SERVED_COLOURS.items() if (self.sites["served"] == name).any()}
+            style = Style("served", colours, "representative", "represented_by", land=self.graph.land)
+            return node_layer(self.nodes, columns, style)
+
+        return LazyLayers(
+            nodes=nodes,
+            regions=lambda: replace(
+                region_layer(self), style=Style("cluster", dict.fromkeys(range(self.k), "#e8e8e8"))
+            ),
+            edges=lambda: edge_layer(self.nodes, self.graph, dropped=False, labels=self.labels),
+        )
 
     @property
     def plots(self) -> Mapping[str, Plot]:
-        from spatialclust.tasks.sites.plots import served_map, skill_plot
+        def review_map(ax: Axes) -> None:
+            serving = self.representatives[self.labels]
+            plots.review_map(self.nodes, self.graph.land, self.sites, serving, self.finding.headline[:-1], ax)
 
-        measure = str(self.skill.name)
-        return {
-            **super().plots,
-            "skill": Plot(lambda ax: skill_plot(self.curve, self.k, measure, ax)),
-            "served": Plot(partial(served_map, self, measure), size=MAP_SIZE),
-        }
+        def rank_map(ax: Axes) -> None:
+            plots.rank_map(self.nodes, self.graph.land, self.sites["rank"], ax)
 
-    def _skill_in_words(self) -> str:
-        if np.isnan(self.skill["chosen"]):
-            return "No dropped site could be scored."
-        if self._trial.later is None:
-            return f"A dropped site's variables are {self.skill['chosen']:.3g} from its kept site's, on average."
-        times = [variable.name for variable in self.nodes.variables[-self._trial.later.shape[1] :]]
-        return (
-            f"Chosen without the times from {times[0]} to {times[-1]}, such a network has a mean "
-            f"correlation of {self.skill['chosen']:.3f} with the dropped sites over those times."
-        )
+        def skill(ax: Axes) -> None:
+            plots.skill_plot(self.curve, self.k, self.nodes.series is not None, ax)
+
+        def on_map(caption: str) -> str:
+            return caption if self.nodes.located.any() else ""
+
+        caption = "Each dropped site is tied to the kept site that stands for it. The darkest are served worst."
+        own = {"map": Plot(review_map, on_map(caption), MAP_SIZE), "served": Plot(review_map, size=MAP_SIZE)}
+        if self.review.ranked:
+            own["rank"] = Plot(rank_map, on_map("The palest sites close first."), MAP_SIZE)
+            if not len(self.worst):
+                own["map"] = replace(own["rank"], caption="")
+        inherited = {kind: replace(plot, caption="") for kind, plot in super().plots.items()}
+        return {**own, "skill": Plot(skill), "clusters": inherited.pop("map"), **inherited}
 
     @property
     def comparison(self) -> pd.DataFrame:
         """`skill`, as a table in words."""
-        return self.skill.rename(index=NETWORKS).rename_axis("network").reset_index()
+        return self.skill.rename(index=plots.NETWORKS).rename_axis("network").reset_index()
 
     @cached_property
     def sites(self) -> pd.DataFrame:
-        """A row for each site: who represents it, and its `correlation` with or `distance` from that site.
+        """A row for each site: its `status`, who represents it, and its `correlation` with or `distance` from that.
 
-        A kept site has a `substitute`. With series, a dropped site has the held-out `skill` of its estimate.
+        A kept site has a `substitute`. With series, a dropped site has the held-out `skill` and `rmse` of its
+        estimate, and the `maxima_bias` of that in the measured units and as `maxima_bias_pct`.
         """
-        return pd.DataFrame({"site": node_names(self.nodes, np.arange(len(self.nodes))), **cluster_columns(self)})
+        nodes, names = self.nodes, {"site": node_names(self.nodes, np.arange(len(self.nodes)))}
+        if nodes.name_column:
+            names["name"] = nodes.table[nodes.name_column].reset_index(drop=True)
+        return pd.DataFrame({**names, **cluster_columns(self)})
 
-    @property
+    @cached_property
     def kept(self) -> pd.DataFrame:
         """A row for each kept site: its substitute, its cluster's size, and how well it serves the rest on average."""
-        measure, sites = str(self.skill.name), self.sites
-        table = sites.iloc[self.representatives][["cluster", "site", "substitute"]].reset_index(drop=True)
-        served = sites[~sites["representative"]].groupby("cluster")[measure].mean()
-        return table.assign(size=np.bincount(self.labels + 1)[1:], **{measure: served})
+        shown = [name for name in ("site", "name", "cluster", "rank", "substitute") if name in self.sites]
+        table = self.sites.iloc[self.representatives][shown].reset_index(drop=True)
+        served = self._dropped.groupby("cluster")[self._measure].mean()
+        return table.assign(size=np.bincount(self.labels + 1)[1:], **{f"mean_{self._measure}": served})
 
-    @property
+    @cached_property
     def worst(self) -> pd.DataFrame:
         """The ten dropped sites that are served worst."""
-        measure = str(self.skill.name)
-        dropped = self.sites[~self.sites["representative"]].dropna(subset=measure)
-        worst = dropped.sort_values(measure, ascending=measure == "correlation", kind="stable").head(_WORST)
-        return worst.drop(columns=["representative", "substitute"])
+        dropped, measure = self._dropped.dropna(subset=self._measure), self._measure
+        worst = dropped.sort_values([measure, "cluster"], ascending=measure == "correlation").head(_WORST)
+        return worst[
+            [name for name in ("site", "name", "cluster", "represented_by", measure, *LOSSES) if name in worst]
+        ]
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """As a `Clustering`'s. With series: the members' average `mean` and `sd`, and `mean_correlation`."""
+        records = self.review.network.records
+        if records is None:
+            return super().summary
+        blocks = (pd.DataFrame(records.measured(sites).T) for sites in records.blocks())
+        members = pd.concat([pd.DataFrame({"mean": block.mean(), "sd": block.std()}) for block in blocks])
+        table = self.kept[["cluster", "size", "site"]].rename(columns={"site": "representative"})
+        return table.join(members.groupby(self._partition.labels).mean()).join(self.kept["mean_correlation"])
 
     @cached_property
     def curve(self) -> pd.DataFrame:
         """`skill` for smaller and larger networks, with a row for each k."""
-        ks = np.unique(np.clip(np.ceil(_CURVE * max(self.k, 4)), *self._trial.span).astype(int))
+        budget = self.settings["budget"]
         with steady_blas():
-            rows = {k: self._trial.compared(k) for k in steps("Trying other sizes", ks.tolist()) if k != self.k}
+            trial = Trial.of(self.review)
+            least, most = trial.chooser.span
+            if budget is None:
+                sizes = np.clip(np.ceil(_CURVE * max(self.k, 4)), least, max(least, most - 1))
+            else:
+                sizes = np.clip(_CURVE * budget, min(least, budget), 0.95 * most)
+            others = np.setdiff1d(sizes, [budget or self.k]).tolist()
+            rows = {len(trial.kept(size)): trial.compared(size) for size in steps("Trying other sizes", others)}
         return pd.DataFrame({**rows, self.k: self.skill}).T.sort_index().rename_axis("k").reset_index()
 
     @cached_property
     def homogeneity(self) -> Homogeneity:
         """Each cluster's H1 and each site's discordancy, from the series."""
-        return homogeneity(self, seed=self._job.seed)
+        call = Call("homogeneity", {"data": self.call, "seed": self.review.seed}, 1)
+        return tested(call, Regions.of(self, {}), {"by": None, "seed": self.review.seed})
 
-    def cut(self, k: int) -> Selection:
-        """The same choice, for another number of sites."""
-        return Selection.chosen(Call.of(Selection.cut, locals()), self._job, k, None)
+    def cut(self, k: int | str) -> Selection:
+        """The same choice, for another number of sites.
+
+        Parameters
+        ----------
+        k : int or str
+            How many to keep, or a share such as "70%".
+
+        Returns
+        -------
+        Selection
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> sites = pd.DataFrame({"x": range(6), "y": 0, "slope": [1, 2, 3, 11, 12, 13]})
+        >>> sc.select_sites(sites, 2).cut("50%").k
+        3
+        """
+        call = Call.of(Selection.cut, locals())
+        settings = {
+            "target": None,
+            "budget": None,
+            **{name: self.settings[name] for name in ("cost", "rank", "include_closed")},
+        }
+        size = count_of(k, int(self.review.network.working.sum()))
+        return Selection.chosen(call, replace(self.review, budgeted=False), size, settings)
 
     def estimate(self, series: Any = None) -> pd.DataFrame:
-        """The dropped sites' series in the measured units, estimated from the kept sites'. A row is a time.
+        """The dropped sites' series in the measured units, estimated from the kept sites'.
 
-        `series` holds new records of the kept sites, in any form that `read_nodes` takes. By default the estimates are
-        for the times that the sites were chosen on.
+        Parameters
+        ----------
+        series : path or DataFrame, optional
+            New records of the kept sites, in any form that `read_nodes` takes. By default the estimates are for the
+            times that the sites were chosen on.
+
+        Returns
+        -------
+        DataFrame
+            A row for each time, and a column for each site that is not kept.
+
+        Examples
+        --------
+        >>> import spatialclust as sc
+        >>> sites = pd.DataFrame({"id": ["a", "b"], "x": [0, 1], "y": 0})
+        >>> flows = pd.DataFrame({"year": range(2000, 2012), "a": range(12), "b": range(0, 24, 2)})
+        >>> sc.select_sites(sites, 1, series=flows, keep=["a"]).estimate()["b"].round().tolist()[:3]
+        [0.0, 2.0, 4.0]
         """
-        from spatialclust.tasks.sites.reconstruction import reconstruct
-
         if self.nodes.series is None:
             raise InputError("The sites were chosen without series, so there are none to estimate. Give series.")
         with steady_blas():
-            return reconstruct(self.nodes, self.representatives, series)
+            return reconstruct(self.review.network, np.asarray(self._partition.medoids), series)
+
+    @property
+    def _measure(self) -> str:
+        return "distance" if self.nodes.series is None else "correlation"
+
+    @property
+    def _dropped(self) -> pd.DataFrame:
+        return self.sites[self.sites["status"] == "dropped"]
 
 
-def _columns(result: Clustering, trial: Trial, spares: Any) -> dict[str, Any]:
-    """How well each site is served, and each kept site's substitute."""
-    nodes, rows = result.nodes, np.flatnonzero((result.labels >= 0) & result.space.informed)
-    serving, fit = result.representatives[result.labels[rows]], np.full(len(nodes), np.nan)
-    names = node_names(nodes, spares).convert_dtypes().where(spares >= 0)
-    substitute = names.set_axis(result.representatives).reindex(range(len(nodes))).array
-    if trial.later is None:
-        fit[rows] = result.space.between(rows, serving)
-        return {"substitute": substitute, "distance": fit}
-    fit[rows] = correlations(nodes.values[rows], nodes.values[serving])
-    return {"substitute": substitute, "correlation": fit, "skill": trial.estimate_skills(result.representatives)}
-
-
-def _notes(job: Job, columns: dict[str, Any], spares: Any) -> list[str]:
-    notes = []
-    if alone := int(np.count_nonzero(spares < 0)):
-        notes.append(f"Found no substitute for {counted(alone, 'kept site')}: no other in the cluster may be kept.")
-    if "skill" in columns and (unscored := int(pd.isna(columns["skill"][job.order]).sum()) - len(spares)):
-        notes.append(f"Could not score {counted(unscored, 'dropped site')}, for want of earlier or later values.")
-    return notes
+def _unscored(table: pd.DataFrame) -> list[str]:
+    count = int((table["skill"].isna() & (table["status"] == "dropped")).sum()) if "skill" in table else 0
+    return [f"Could not score {counted(count, 'dropped site')}, for want of earlier or later values."] if count else []

@@ -2,102 +2,104 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from spatialclust.arrays import Floats, Ints
-from spatialclust.clustering.job import Job
-from spatialclust.distance.metrics import Pairs, correlation, standardise_rows
-from spatialclust.distance.space import Space
+from spatialclust.arrays import Ints
 from spatialclust.errors import InputError, counted
-from spatialclust.nodes.series import anomalies
 from spatialclust.search.problem import Partition
-from spatialclust.tasks.positions import positions
 from spatialclust.tasks.sites.baselines import Baselines
-from spatialclust.tasks.sites.estimates import Estimator
-from spatialclust.tasks.sites.shrinkage import shrunk
+from spatialclust.tasks.sites.choice import Chooser, Review
+from spatialclust.tasks.sites.correlations import FEWEST_TIMES, paired
+from spatialclust.tasks.sites.losses import losses
+from spatialclust.tasks.sites.records import Anomalies, Records
+from spatialclust.work import steps
 
-NETWORKS = {
-    "chosen": "Chosen sites",
-    "estimated": "Estimates from all chosen sites",
-    "spread": "Evenly spread sites",
-    "random": "Random sites",
-}
-_FEWEST_TIMES = 3  # for a correlation
+_PHASES = np.array([0.9, 0.7, 0.5, 0.3, 0.1])  # of the whole network
+
+
+def held_out_from(records: Records) -> int:
+    """The position of the first time that is held out: those are the last third."""
+    times = len(records.series)
+    if times < 3 * FEWEST_TIMES:
+        raise InputError(
+            f"The series have {counted(times, 'time')}, too few to hold a third out and test the sites. "
+            f'Give {3 * FEWEST_TIMES} or more, or use cluster() with method="kmedoids".'
+        )
+    return times - times // 3
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """`job` knows only the earlier times, and `later` holds the rest, as anomalies from the earlier climate.
+    """The `chooser` knows only the times before `cut`, whose climate the `anomalies` are from.
 
-    Attributes have no times to hold out: `later` is None, and a network's score is a distance, not a correlation.
+    Attributes have no times to hold out: there are no anomalies, and a network's score is a distance.
     """
 
-    job: Job
-    later: Floats | None
-    _networks: dict[int, tuple[Ints, Ints]] = field(default_factory=dict)
+    chooser: Chooser
+    anomalies: Anomalies | None
+    cut: int
+    _networks: dict[float, Partition] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, job: Job) -> Trial:
+    def of(cls, review: Review) -> Trial:
         """Hold out the last third of the times."""
-        nodes, series = job.nodes, job.nodes.series
-        if series is None:
-            return cls(job, None)
-        if len(series) < 3 * _FEWEST_TIMES:
-            raise InputError(
-                f"The series have {counted(len(series), 'time')}, too few to hold a third out and test the sites. "
-                f'Give {3 * _FEWEST_TIMES} or more, or use cluster() with method="kmedoids".'
-            )
-        cut = len(series) - len(series) // 3
-        earlier, later = np.split(anomalies(series, slice(cut)).to_numpy().T, [cut], axis=1)
-        nodes = replace(nodes, values=earlier, variables=nodes.variables[:cut], series=series.iloc[:cut])
-        return cls(
-            shrunk(Job.of(nodes, job.graph, job.method, job.space.metric, job.space.scale, None, job.seed)), later
-        )
+        records = review.network.records
+        if records is None:
+            return cls(review.chooser(None, 0), None, 0)
+        anomalies = records.anomalies(cut := held_out_from(records))
+        return cls(review.chooser(anomalies.scores, cut), anomalies, cut)
 
     @property
-    def span(self) -> tuple[int, int]:
-        """The fewest and the most sites that can be kept, with one or more left to drop."""
-        problem = self.job.problem
-        parts = problem.adjacency.parts
-        fewest = len(problem.kept) + problem.adjacency.n_parts - len(np.unique(parts[problem.kept]))
-        return fewest, max(fewest, min(len(problem) - 1, int(problem.eligible.sum())))
+    def measure(self) -> str:
+        """The name of a network's score."""
+        return "mean_distance" if self.anomalies is None else "held_out_correlation"
 
-    def remember(self, partition: Partition) -> None:
-        """Keep a clustering of this trial's own job."""
-        kept = self.job.order[partition.medoids]
-        self._networks[len(kept)] = kept, self.job.in_row_order(kept[partition.labels], -1)
+    def network(self, size: float) -> Partition:
+        """The network of this size."""
+        if size not in self._networks:
+            self._networks[size] = self.chooser.choose(size)
+        return self._networks[size]
 
-    def skill(self, k: int) -> float:
+    def kept(self, size: float) -> Ints:
+        """Its sites."""
+        return np.asarray(self.network(size).medoids)
+
+    def skill(self, size: float) -> float:
         """The mean score of the dropped sites against their representatives."""
-        return self._score(self._network(k)[1])
+        return self._score(self.kept(size)[self.network(size).labels])
 
-    def compared(self, k: int) -> pd.Series:
+    def compared(self, size: float) -> pd.Series:
         """The skill of the `chosen` sites, of the series `estimated` from them, and of `random` and `spread` sites."""
-        skills = {"chosen": self.skill(k)}
-        if self.later is not None:
-            skills["estimated"] = _mean(self.estimate_skills(self._network(k)[0]))
-        if self.job.nodes.located.any():
-            skills["spread"] = self._score(self._baselines.spread(k))
-            skills["random"] = _mean(np.array([self._score(rows) for rows in self._baselines.random(k, self.job.seed)]))
-        return pd.Series(skills, name="correlation" if self.later is not None else "distance")
+        review, problem, kept = self.chooser.review, self.chooser.job.problem, self.kept(size)
+        network, skills = review.network, {"chosen": self.skill(size)}
+        if self.anomalies is not None:
+            dropped = np.setdiff1d(np.flatnonzero(network.working), kept)
+            skills["estimated"] = losses(network, self.anomalies, self.cut, kept, dropped)["skill"].mean()
+        if network.nodes.located.any():
+            free = np.setdiff1d(np.flatnonzero(problem.eligible), problem.kept)
+            baselines = Baselines(network.points, problem.kept, free)
+            skills["spread"] = self._score(baselines.spread(len(kept)))
+            skills["random"] = pd.Series(
+                [self._score(each) for each in baselines.random(len(kept), review.seed)]
+            ).mean()
+        return pd.Series(skills, name=self.measure)
 
-    def estimate_skills(self, kept: Ints) -> Floats:
-        """Each dropped site's correlation with its estimate over the later times, with weights from the earlier."""
-        assert self.later is not None
-        nodes, skills = self.job.nodes, np.full(len(self.later), np.nan)
-        dropped = np.setdiff1d(self.job.order, kept)
-        estimates = Estimator.fit(nodes.values, positions(nodes), kept).estimate(self.later[kept], dropped)
-        skills[dropped] = correlations(estimates, self.later[dropped])
-        return skills
+    def phases(self) -> pd.DataFrame:
+        """The skill of the ranking's first k sites, for cuts of several sizes."""
+        chooser, working = self.chooser, int(self.chooser.review.network.working.sum())
+        ks = np.unique(np.clip(np.round(_PHASES * working), len(chooser.needed), chooser.allowed.sum()).astype(int))
+        networks = (chooser.around(chooser.ranking[:k]) for k in steps("Trying other sizes", ks.tolist()))
+        skills = [self._score(np.asarray(each.medoids)[each.labels]) for each in networks]
+        table = pd.DataFrame({"cut_pct": np.round(100 - 100 * ks / working).astype(int), "k": ks, self.measure: skills})
+        return table[::-1].reset_index(drop=True)
 
     def fewest(self, target: float) -> int:
         """The least k that reaches a held-out correlation, by doubling and then halving."""
-        low, most = self.span
-        high = low
+        low, most = map(int, self.chooser.span)
+        high, most = low, max(low, min(most, int(self.chooser.review.network.working.sum()) - 1))
         while not self.skill(high) >= target:
             if high == most:
                 skills = pd.Series({k: self.skill(k) for k in self._networks}).fillna(-1)
@@ -111,36 +113,10 @@ class Trial:
             low, high = (low, middle) if self.skill(middle) >= target else (middle + 1, high)
         return high
 
-    def _network(self, k: int) -> tuple[Ints, Ints]:
-        """The kept rows, and the row that stands for each row."""
-        if k not in self._networks:
-            self.remember(self.job.solve(k))
-        return self._networks[k]
-
     def _score(self, serving: Ints) -> float:
-        dropped = np.flatnonzero((serving >= 0) & (serving != np.arange(len(serving))))
-        if self.later is not None:
-            return _mean(correlations(self.later[dropped], self.later[serving[dropped]]))
-        dropped = dropped[self._space.informed[dropped]]
-        return _mean(self._space.between(dropped, serving[dropped]))
-
-    @cached_property
-    def _space(self) -> Space:
-        return self.job.space.take(self.job.position)
-
-    @cached_property
-    def _baselines(self) -> Baselines:
-        problem, order = self.job.problem, self.job.order
-        free = np.setdiff1d(np.flatnonzero(problem.eligible), problem.kept)
-        return Baselines(positions(self.job.nodes), order[problem.kept], order[free])
-
-
-def correlations(first: Floats, second: Floats) -> Floats:
-    """Of each row with its fellow, over the times that both have. NaN if those are too few; 0 for a flat record."""
-    rows, weights = np.arange(len(first)), np.ones(first.shape[1])
-    both = standardise_rows(np.vstack([first, second]), weights)
-    return 1 - correlation(Pairs(rows, rows + len(rows)), both, weights, gaps=True)
-
-
-def _mean(scores: Floats) -> float:
-    return float(pd.Series(scores).mean())
+        dropped = np.flatnonzero((serving != np.arange(len(serving))) & self.chooser.review.network.working)
+        if self.anomalies is None:
+            scores = self.chooser.job.space.between(dropped, serving[dropped])
+        else:
+            scores = paired(self.anomalies.scores, dropped, serving[dropped], slice(self.cut, None))
+        return float(pd.Series(scores).mean())

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import spatialclust as sc
-from spatialclust.tasks.homogeneity.kappa import Kappa
-from spatialclust.tasks.homogeneity.lmoments import l_moments
-from spatialclust.tasks.homogeneity.measures import critical_discordancy
+from spatialclust.tasks.frequency.kappa import Kappa
+from spatialclust.tasks.frequency.lmoments import l_moments
+from spatialclust.tasks.frequency.measures import critical_discordancy
 
 
 def network(spreads, years=50, seed=0):
@@ -27,6 +27,8 @@ def test_cascades_as_published(public_data):
     result = sc.homogeneity(public_data / "lmoments/cascades.csv")
     assert result.discordancy == pytest.approx([published["discordancy"][site] for site in result.nodes.ids], abs=0.01)
     assert result.h1 == pytest.approx([0.62], abs=0.25)
+    assert result.regions.loc[0, ["H2", "H3"]].tolist() == pytest.approx(published["H"][1:], abs=0.25)
+    assert {name: result.regions[f"Z_{name}"][0] for name in published["Z"]} == pytest.approx(published["Z"], rel=0.1)
     ratios = result.regions.loc[0, ["t", "t_3", "t_4"]].tolist()
     assert ratios == pytest.approx(published["weighted_mean_t_t3_t4"], abs=1e-4)
     kappa = Kappa.fit(*ratios)
@@ -86,6 +88,17 @@ def test_one_odd_site_is_discordant_whatever_the_row_order():
     assert backwards.h1 == pytest.approx(result.h1)
 
 
+def test_no_verdict_rests_on_too_few_sites():
+    sites, series = network([20] * 12)
+    result = sc.homogeneity(sites.assign(region=[0, 0, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2]), series=series)
+    assert result.regions["verdict"].notna().tolist() == [False, False, True]
+    assert "of the 7 that could be tested" in result.finding
+    with pytest.raises(sc.InputError, match="Nothing could be tested"):
+        sc.homogeneity(sites.assign(region=sites["x"] // 2), series=series)
+    with pytest.raises(sc.InputError, match="None of the 12 sites"):
+        sc.homogeneity(sites, series=series[:4])
+
+
 def test_monthly_series_are_tested_on_complete_years_maxima():
     sites, _ = network([1] * 6)
     times = pd.date_range("1990-01", "2010-03", freq="MS")
@@ -106,7 +119,7 @@ def test_unusable_records_are_left_out_and_counted(tmp_path):
     assert np.isnan(result.h1).tolist() == [False, True]
     assert "Left 3 sites out" in result.notes[-1]
     result.to_file(tmp_path / "out.gpkg")
-    assert gpd.read_file(tmp_path / "out.gpkg")["discordancy"].notna().sum() == 5
+    assert gpd.read_file(tmp_path / "out.gpkg", layer="nodes")["discordancy"].notna().sum() == 5
     assert result.plot().collections
     assert len(result.plot("regions").patches) == 1
 

@@ -39,6 +39,11 @@ class Kappa:
         except (StopIteration, ValueError):  # the kurtosis is below any kappa's
             return cls(l_cv, -skewness, -1.0)
 
+    @property
+    def kurtosis(self) -> float:
+        """Its L-kurtosis."""
+        return _ratios(self.k, self.h)[1]
+
     def quantile(self, probability: Floats) -> Floats:
         """The value that is not exceeded with this probability."""
         k, logs = _off_zero(self.k), _log_g(self.k, self.h)

@@ -3,28 +3,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
 
 import spatialclust as sc
-from spatialclust.tasks.sites.estimates import Estimator
-
-
-def network(n=60, months=144, seed=0):
-    """Sites, and seasonal rainfall whose correlation fades with distance."""
-    rng = np.random.default_rng(seed)
-    xy, times = rng.uniform(0, 1000, (n, 2)), pd.date_range("2000", periods=months, freq="MS")
-    weather = rng.normal(size=(months, n)) @ np.linalg.cholesky(np.exp(-cdist(xy, xy) / 500)).T
-    sites = pd.DataFrame({"id": [f"g{i}" for i in range(n)], "x": xy[:, 0], "y": xy[:, 1]})
-    season = 200 + 80 * np.cos(times.month.to_numpy()[:, None] * np.pi / 6)
-    return sites, pd.DataFrame(season + 15 * weather + rng.uniform(0, 99, n), times, sites["id"].tolist())
-
-
-def anomalies(series, known):
-    months = known.groupby(known.index.month)
-    return (series - months.mean().loc[series.index.month].values) / months.std().loc[series.index.month].values
-
-
-SITES, SERIES = network()
+from spatialclust.tasks.sites.estimates import Regression
+from tests.tasks.sites.networks import SERIES, SITES, anomalies
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +25,7 @@ def test_the_skill_is_that_of_a_choice_made_without_the_last_third(result):
 def test_pure_noise_has_no_held_out_skill():
     noise = SERIES * 0 + np.random.default_rng(1).normal(50, 1, SERIES.shape)
     found = sc.select_sites(SITES, 20, series=noise)
-    assert found.skill.abs().max() < 0.08 < found.kept["correlation"].mean()
+    assert found.skill.abs().max() < 0.08 < found.kept["mean_correlation"].mean()
 
 
 def test_each_site_is_described(result):
@@ -92,10 +74,12 @@ def test_new_records_give_estimates_in_the_measured_units():
 
 def test_a_gap_is_the_same_as_not_having_the_site():
     history, points = anomalies(SERIES, SERIES).to_numpy().T, SITES[["x", "y"]].to_numpy()
-    observed, rows = history[:5].copy(), np.arange(5, 20)
-    observed[4] = np.nan
-    with_gap = Estimator(history, points, np.arange(5), 900, 0.1).estimate(observed, rows)
-    assert with_gap == pytest.approx(Estimator(history, points, np.arange(4), 900, 0.1).estimate(observed[:4], rows))
+    observed, rows = history.copy(), np.arange(8, 20)
+    observed[[1, 4, 7]] = np.nan
+    with_gaps, without = (
+        Regression(history, points, np.array(kept), np.inf, 0.1) for kept in (range(8), [0, 2, 3, 5, 6])
+    )
+    assert with_gaps.estimate(observed, rows) == pytest.approx(without.estimate(observed, rows), abs=1e-5)
 
 
 def test_gaps_flat_records_and_lost_coordinates(tmp_path):
@@ -103,7 +87,8 @@ def test_gaps_flat_records_and_lost_coordinates(tmp_path):
     sites.loc[0, "x"], series["g1"], series["g2"], series["g3"] = np.nan, np.nan, 5.0, series["g3"][100:]
     found = sc.select_sites(sites, 5, series=series)
     assert found.skill.notna().all()
-    assert "Could not score 2 dropped sites" in found.notes[-1]
+    assert "Could not score 1 dropped site" in found.notes[-1]
+    assert found.sites["status"][1:3].tolist() == ["no record"] * 2
     found.to_file(tmp_path / "sites.gpkg")
     nodes = gpd.read_file(tmp_path / "sites.gpkg", layer="nodes")
     assert nodes["cluster"].isna().tolist() == [True] + [False] * 59
@@ -130,7 +115,7 @@ def test_one_site_or_all(k):
 def test_plots(result):
     assert result.curve["chosen"].iloc[0] < result.curve["chosen"].iloc[-1]
     assert result.plot("skill").lines[0].get_ydata().tolist() == result.curve["chosen"].tolist()
-    assert len(result.plot("served").collections[0].get_offsets()) == 54
+    assert [len(marks.get_offsets()) for marks in result.plot().collections] == [6, 54]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Choosing where a network's new sites should go."""
