@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint handover docs bench compatibility
+.PHONY: demo test lint plugin handover docs bench compatibility
 
 demo: $(VENV)/.core
 	$(BIN)/spatialclust demo --overwrite
@@ -16,7 +16,11 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs Debian's python3-qgis, python3-gdal, chromium and chromium-driver.
+# The file that QGIS installs.
+plugin: $(VENV)/.plugin
+	$(BIN)/python qgis-plugin/build.py dist/spatialclust-qgis.zip
+
+# Needs Debian's qgis, python3-qgis, python3-gdal, chromium and chromium-driver.
 handover: $(VENV)/.test
 	SPATIALCLUST_REQUIRE_HANDOVER=1 $(BIN)/pytest -q tests/handover
 
@@ -42,6 +46,10 @@ $(BIN)/python:
 
 $(VENV)/.core: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.$(EXTRAS)'
+	touch $@
+
+$(VENV)/.plugin: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --group plugin
 	touch $@
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.bench: $(VENV)/.%: $(VENV)/.core

@@ -1,6 +1,8 @@
 """Tests in the programs that results are handed over to. They skip where a program is absent, unless it is required."""
 
 import os
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,16 @@ def need():
             (pytest.fail if required else pytest.skip)(f"{program} is not installed")
 
     return check
+
+
+@pytest.fixture(scope="session")
+def qgis_python(need):
+    """The Python that QGIS and GDAL are installed for."""
+    python = os.environ.get("SPATIALCLUST_QGIS_PYTHON") or shutil.which("python3", path=os.defpath)
+    need(
+        python and not subprocess.run([python, "-I", "-c", "import qgis.core"], capture_output=True).returncode, "QGIS"
+    )
+    return python
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,96 @@
+"""Finding the spatialclust program, saying how to install it, and running it. Nothing here needs QGIS."""
+
+from __future__ import annotations
+
+import os
+import queue
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+# These would make the program load QGIS's Python, libraries and CRS database in place of its own.
+_QGIS_SETTINGS = ("PYTHON", "__PYVENV", "PROJ_", "GDAL_", "OGR_", "CPL_", "GEOTIFF_", "QT_", "LD_LIBRARY", "DYLD_")
+# QGIS's PATH has none of the user's folders on Windows, or when it is started from macOS's Dock.
+_USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
+_PYTHONS = ">=3.11,<3.14"  # uv would fetch the newest, which compiled libraries are months behind
+_GRACE = 3.0  # seconds for a cancelled program to remove its unfinished files
+_HEARTBEAT = 0.05  # seconds between looks at the Cancel button
+
+
+def find(name: str) -> str | None:
+    """A program on the PATH, or where uv, pipx and Homebrew put theirs."""
+    folders = [*os.get_exec_path(), *(str(Path(folder).expanduser()) for folder in _USUAL_FOLDERS)]
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def install_line(platform: str = sys.platform) -> str:
+    """The line that installs the plugin's own copy of the program, in PowerShell or a POSIX shell.
+
+    It uses uv, which brings a Python where the computer has none, and fetches uv first if need be.
+    """
+    folder = Path(__file__).resolve().parent
+    package = str(max(folder.glob("spatialclust-*.whl"), default=folder.parents[1]))  # or else the clone
+    uv = find("uv")
+    if platform == "win32":
+        start = f"& {_powershell_quoted(uv)}" if uv else "irm https://astral.sh/uv/install.ps1 | iex; uv"
+        return f"{start} tool install --reinstall --python '{_PYTHONS}' {_powershell_quoted(package)}"
+    start = shlex.quote(uv) if uv else "curl -LsSf https://astral.sh/uv/install.sh | sh && ~/.local/bin/uv"
+    return f"{start} tool install --reinstall --python '{_PYTHONS}' {shlex.quote(package)}"
+
+
+def _powershell_quoted(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("’", "’’") + "'"
+
+
+def environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    """QGIS's environment without its own settings, asking for UTF-8 and for progress as lines."""
+    kept = {name: value for name, value in inherited.items() if not name.upper().startswith(_QGIS_SETTINGS)}
+    return {**kept, "PYTHONIOENCODING": "utf-8", "SPATIALCLUST_PROGRESS": "1"}
+
+
+def run(command: Sequence[str], on_line: Callable[[str], None], cancelled: Callable[[], bool]) -> int:
+    """Run a command with no shell, pass on each line that it prints, and return its exit code."""
+    lines: queue.Queue[str | None] = queue.Queue()
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=environment(os.environ),
+        encoding="utf-8",
+        errors="replace",
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    ) as process:
+        # Reading blocks while the program is silent, and Cancel must work then too.
+        reader = threading.Thread(target=_read, args=(process, lines), daemon=True)
+        reader.start()
+        try:
+            while not cancelled():
+                with suppress(queue.Empty):
+                    line = lines.get(timeout=_HEARTBEAT)
+                    if line is None:
+                        return process.wait()
+                    on_line(line)
+        finally:
+            _stop(process)
+            reader.join()
+    return process.returncode
+
+
+def _read(process: subprocess.Popen[str], lines: queue.Queue[str | None]) -> None:
+    for line in process.stdout or ():
+        lines.put(line.rstrip("\n"))
+    lines.put(None)
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    process.terminate()
+    try:
+        process.wait(_GRACE)
+    except subprocess.TimeoutExpired:
+        process.kill()
