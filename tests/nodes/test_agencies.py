@@ -232,3 +232,54 @@ def test_dwd_days_and_usgs_blocks_and_peaks(tmp_path):
     )
     series = sc.read_nodes(stations, series=path, variables="peak_va").series
     assert (series.index.year.tolist(), series["00044"].tolist()) == ([1936, 1937, 1938], [44, 45, 46])
+
+
+DOWNLOADS = {
+    "NOAA": (
+        '"STATION","DATE","LATITUDE","LONGITUDE","ELEVATION","NAME","PRCP","PRCP_ATTRIBUTES"',
+        '"7200{i}099999","2020-01-0{d}","{y}","{x}","{z}","HILL {i}, US","  {v}",",,{d}"',
+    ),
+    "ECCC": (
+        "Longitude (x),Latitude (y),Station Name,Climate ID,Date/Time,Year,Month,Day,Data Quality,Total Rain (mm),Total Rain Flag",
+        "{x},{y},BAY {i},101A00{i},2020-01-0{d},2020,01,0{d},,{v},T",
+    ),
+    "BoM": (
+        "Product code,Bureau of Meteorology station number,lat,lon,Year,Month,Day,Rainfall amount (millimetres),Quality",
+        "IDCJAC0009,00900{i},{y},{x},2020,01,0{d},{v},Y",
+    ),
+    "SYNOP": ("numer_sta;lat;lon;date;t;", "0700{i};{y};{x};2020010{d}000000;{v};"),
+    "KNMI": ("# STN,LAT,LON,YYYYMMDD,   RH", "  26{i},{y},{x},2020010{d},  {v}"),
+    "opening dates first": (
+        "site,lat,lon,start_date,ActivityStartDate,result",
+        "W{i},{y},{x},199{i}-05-05,2020-01-0{d},{v}",
+    ),
+    "dates by no name": ("a,b,c,d,station,lat,lon,valid,p01m", "k,k,k,k,K{i},{y},{x},2020-01-0{d} 00:00,{v}"),
+}
+
+
+@pytest.mark.parametrize("agency", DOWNLOADS)
+def test_downloads_of_days_are_stations_with_series(tmp_path, agency):
+    header, row = DOWNLOADS[agency]
+
+    def days(i, y, x, z):
+        return "\n".join(row.format(i=i, y=y, x=x, z=z, d=d, v=i * d / 2) for d in range(1, 7))
+
+    nodes = sc.read_nodes(written(tmp_path, header, days, n=5))
+    assert_array_equal(nodes.series, np.outer(range(1, 7), range(5)) / 2)
+    assert nodes.series.index.tolist() == pd.date_range("2020-01-01", periods=6).tolist()
+    assert nodes.id_column
+
+
+def test_the_command_line_joins_decodes_and_keeps_attributes_beside_series(tmp_path):
+    from typer.testing import CliRunner
+
+    from spatialclust.cli.app import app
+
+    for words in (
+        [INPUTS / "attr_topo.txt", "--join", INPUTS / "attr_clim.txt", "--vars", "aridity"],
+        [INPUTS / "gbk.csv", "--encoding", "gbk"],
+        [INPUTS / "station_days.csv", "--vars", "PRCP,ELEVATION"],
+    ):
+        arguments = ["cluster", *words, "-k", 2, "-o", tmp_path / "out.csv", "--overwrite"]
+        assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
+        assert pd.read_csv(tmp_path / "out.csv").cluster.nunique() == 2

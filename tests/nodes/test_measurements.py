@@ -30,7 +30,7 @@ def variables(table, **options):
     [
         ("mise_en_service", DAYS.strftime("%Y%m%d").astype(int)),
         ("opened", DAYS.year),
-        ("last_visit", (DAYS - pd.Timestamp("1899-12-30")).days),
+        ("visit_date", (DAYS - pd.Timestamp("1899-12-30")).days),
         ("kennzahl", [f"{code:05}" for code in RANDOM.integers(0, 20_000, N)]),
         ("pegel_nr", RANDOM.integers(0, 9999, N)),
         ("climate_zone", RANDOM.integers(1, 5, N)),
@@ -106,6 +106,7 @@ def test_floats_are_not_guessed_to_be_ids():
         ("elev", [*np.linspace(-20, 4000, 30), 999], 0),
         ("rain_mm", [*np.linspace(0, 300, 30), -9.9], 1),
         ("rain_anomaly", [*np.linspace(0, 300, 30), -9.9], 0),
+        ("PRCP", [*np.linspace(0, 3, 30), 99.99], 1),
         ("pH", [*np.linspace(4, 9, 30), 99], 1),
     ],
 )

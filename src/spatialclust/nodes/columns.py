@@ -16,7 +16,7 @@ OWNERS = (
     "poste|estacion|estación|estacao|estação|stazione|messstelle|pegel"
 )
 _ID_WORDS = {"id", "fid", "gid", "oid", "uid", "uuid", "objectid", "geoid", "staid", "stnid", "identifier"}
-_NUMBER = "id|no|nr|num|number|numero|nummer|code|cod|codigo|código|ref"
+_NUMBER = "id|no|nr|num|number|numer|numero|nummer|code|cod|codigo|código|ref"
 _ID_NAME = re.compile(
     rf"(?:{OWNERS})(?:s?(?:{_NUMBER}))?|(?:{_NUMBER})(?:de|du|da)?(?:{OWNERS})|(?:grdc|wmo|coop)(?:{_NUMBER})|"
     r"code|codigo|código|no|nr|number|index|key|unnamed\d*|ogcfid|usaf|indicativo|站号|区站号"
@@ -88,7 +88,10 @@ def find_column(table: pd.DataFrame, pattern: str) -> str:
 def names_id(name: str) -> bool:
     """Whether a column's name says that it identifies rows."""
     parts = words(name)
-    return bool(parts) and (bool(_ID_WORDS & {parts[0], parts[-1]}) or bool(_ID_NAME.fullmatch("".join(parts))))
+    if not parts or _ID_WORDS & {parts[0], parts[-1]}:
+        return bool(parts)
+    spellings = ["".join(parts), "".join(parts[-2:])]  # a long name may end in "station number"
+    return any(_ID_NAME.fullmatch(spelling) for spelling in spellings)
 
 
 def names_code(name: str) -> bool:

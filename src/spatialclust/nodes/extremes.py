@@ -41,6 +41,8 @@ def no_data(values: Floats, name: str = "", codes: Floats = CODES) -> Bools | No
     """
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     least, most = _limits(name)
+    if (least, most) == (0, np.inf):  # NOAA's code for rain in inches, which elsewhere is a likely percentage
+        codes = np.append(codes, 99.99)
     usual = [code for code in codes[(codes >= low) & (codes <= high)] if (values == code).any()]
     small = [code for code in _SMALL_CODES if low <= code <= high and not least <= code <= most]
     small = [code for code in small if (values == code).any()]

@@ -101,8 +101,8 @@ def judge_values(table: pd.DataFrame, name: str, values: Floats) -> Verdict | No
         return None
     if is_text(table[name]) and is_padded(table[name]):
         return _CODES
-    if timed and known.min() > 10_000:  # a spreadsheet's count of days, or a computer's count of seconds
-        return _DATES
+    if timed and known.min() > 10_000 and "per" not in parts:  # a spreadsheet's days, or a computer's seconds
+        return Verdict("numbers like dates", certain=False)
     return _judge_whole_numbers(parts, known, leads=name == table.columns[0])
 
 

@@ -142,7 +142,7 @@ def _with_any_series(
     picks = wanted + as_list(series) if own_column or isinstance(series, str) else wanted
     may_be_long = own_column or (series is None and variables != [])  # a job without values takes rows as they are
     if may_be_long and (stations := find_stations(nodes, id_column)):
-        return as_stations(nodes, *stations, picks)
+        return as_stations(nodes, stations, picks)
     picked = any(matching(list(sheet.series), pattern) for pattern in picks)
     if picked or (sheet.series and variables is None and series is None):
         return add_own_series(nodes, sheet, picks)

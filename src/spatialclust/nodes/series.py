@@ -18,9 +18,9 @@ from spatialclust.nodes.model import Nodes, Variable
 from spatialclust.nodes.seasons import anomalies as anomalies
 from spatialclust.nodes.seasons import climatology as climatology
 from spatialclust.nodes.seasons import compared_values
-from spatialclust.nodes.stations import changing_columns, latest_rows
+from spatialclust.nodes.stations import Stations, changing_columns, latest_rows
 from spatialclust.nodes.tables import open_sheet
-from spatialclust.nodes.times import label_times, read_times, time_columns, times_of_headings
+from spatialclust.nodes.times import label_times, read_times, times_of_headings
 from spatialclust.nodes.variables import named_columns
 from spatialclust.notes import Note
 from spatialclust.sources.sheet import Sheet
@@ -49,15 +49,15 @@ def add_own_series(nodes: Nodes, sheet: Sheet, wanted: list[str]) -> tuple[Nodes
     return _holding(nodes, series, notes), wanted
 
 
-def as_stations(nodes: Nodes, key: str | None, stations: Ints, wanted: list[str]) -> tuple[Nodes, list[str]]:
-    """As `add_series`, for rows that are each a station at a time. There is then a node for each station.
-
-    `key` and `stations` are what `find_stations` gives.
-    """
-    table, times = nodes.table, time_columns(nodes.table)
+def as_stations(nodes: Nodes, found: Stations, wanted: list[str]) -> tuple[Nodes, list[str]]:
+    """As `add_series`, for rows that are each a station at a time. There is then a node for each station."""
+    table, (stations, key, times) = nodes.table, found
     fixed = [*nodes.coordinate_columns, *as_list(key)]
     changing = [name for name in changing_columns(table, stations) if name not in fixed]
-    rows = latest_rows(nodes, stations, read_times(table, times))
+    dated = table[times].notna().all(axis=1).to_numpy()
+    steps = np.full(len(table), -1)
+    steps[dated] = pd.factorize(read_times(table[dated], times), sort=True)[0]
+    rows = latest_rows(nodes, stations, steps)
     steady = table.drop(columns=[*changing, *times], errors="ignore")
     gappy = [name for name in steady if steady[name].hasnans and name not in fixed]
     steady = steady.assign(**{name: steady[name].groupby(stations).transform("first") for name in gappy})
@@ -112,6 +112,7 @@ def _from_table(
     nodes: Nodes, source: Any, wanted: list[str], encoding: str | None, notes: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
     sheet = open_sheet(source, None, None, encoding)
+    pa.default_memory_pool().release_unused()  # what decoding needed
     if nodes.id_column is None:
         notes.append("The nodes have no ids, so the series were matched to their row numbers, from 0.")
     if (unfit := nodes.ids.duplicated() | nodes.ids.isna()).any():

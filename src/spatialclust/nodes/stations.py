@@ -1,5 +1,7 @@
 """Tables with a row for each station and time, and the stations in them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -12,22 +14,39 @@ from spatialclust.nodes.times import time_columns
 _ROWS_A_STATION = 1.5  # on average; with fewer, the repeats are a survey's odd second visits
 
 
-def find_stations(nodes: Nodes, id_column: str | None) -> tuple[str | None, Ints] | None:
-    """If stations come again at other times: the column that names them, if any, and each row's station.
+class Stations(NamedTuple):
+    """How a table's rows repeat: each row's station, the column that names them if any, and the columns of time."""
+
+    of_row: Ints
+    key: str | None
+    times: list[str]
+
+
+def find_stations(nodes: Nodes, id_column: str | None) -> Stations | None:
+    """The stations, if they come again at other times.
 
     `id_column` is the user's choice of id. If it never repeats, every row is a node.
     """
-    table = nodes.table
-    times = [name for name in time_columns(table) if name not in nodes.coordinate_columns]
-    if not times:
+    table = nodes.table.drop(columns=list(nodes.coordinate_columns))
+    times = time_columns(table)
+    if not times or (grouped := _grouped(table, nodes.xy, id_column, times)) is None:
         return None
-    keys = [id_column] if id_column else [name for name in likely_ids(table) if name not in times]
-    for key in keys:
-        stations = _numbered(as_text(table[key]).str.strip())
-        if stations is not None and (id_column or _stay_in_place(stations, nodes.xy)):
-            return (key, stations) if _times_differ(table[times], stations) else None
-    stations = None if id_column else _numbered(pd.Series(nodes.xy[:, 0] + 1j * nodes.xy[:, 1]))
-    return (None, stations) if stations is not None and _times_differ(table[times], stations) else None
+    while times and not _times_differ(table[times], grouped[0]):  # such as the day on which each station opened
+        table = table.drop(columns=times)
+        times = time_columns(table)
+    return Stations(*grouped, times) if times else None
+
+
+def _grouped(
+    table: pd.DataFrame, xy: Floats, id_column: str | None, times: list[str]
+) -> tuple[Ints, str | None] | None:
+    """Each row's station and the column that names it, by a repeated id or else by a repeated place."""
+    for key in [id_column] if id_column else [name for name in likely_ids(table) if name not in times]:
+        stations = _numbered(as_text(table[key]).str.strip()) if key in table else None
+        if stations is not None and (id_column or _stay_in_place(stations, xy)):
+            return stations, key
+    stations = None if id_column else _numbered(pd.Series(xy[:, 0] + 1j * xy[:, 1]))
+    return None if stations is None else (stations, None)
 
 
 def changing_columns(table: pd.DataFrame, stations: Ints) -> list[str]:
@@ -43,9 +62,9 @@ def changing_columns(table: pd.DataFrame, stations: Ints) -> list[str]:
     return changing
 
 
-def latest_rows(nodes: Nodes, stations: Ints, times: pd.Index) -> Ints:
-    """Each station's last row with coordinates, since a station may have moved."""
-    order = np.lexsort((*nodes.xy.T, pd.factorize(times, sort=True)[0], nodes.located, stations))
+def latest_rows(nodes: Nodes, stations: Ints, steps: Ints) -> Ints:
+    """Each station's last row with coordinates, since a station may have moved. `steps` put the rows in time."""
+    order = np.lexsort((*nodes.xy.T, steps, nodes.located, stations))
     return np.asarray(order[np.flatnonzero(np.diff(stations[order], append=-1))])
 
 
@@ -66,5 +85,6 @@ def _stay_in_place(stations: Ints, xy: Floats) -> bool:
 
 def _times_differ(times: pd.DataFrame, stations: Ints) -> bool:
     """Whether the repeats are at other times, unlike those of a core's depths or a sample's replicates."""
-    visits = np.count_nonzero(~times.astype("str").assign(**{"": stations}).duplicated())
+    cells = [pd.factorize(each.astype("str") if each.dtype == object else each)[0] for _, each in times.items()]
+    visits = np.count_nonzero(~pd.DataFrame(dict(enumerate([stations, *cells]))).duplicated())
     return bool(visits >= _ROWS_A_STATION * (stations.max() + 1))

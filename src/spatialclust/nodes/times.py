@@ -21,7 +21,7 @@ _FORMATS = (
     *((f,) for f in ("%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y", "%Y-%b", "%d-%b-%y", "%b-%d-%y", "%b-%y")),
     ("%d-%m-%y", "%m-%d-%y"),
 )
-_COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}
+_COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _CLOCK = r"[\sT,]+(\d{1,2}:\d\d(?::[\d.]+)?\s*(?:[AaPp][Mm])?)\s*(?:Z|[A-Z]{1,3}T|UTC|([-+]\d\d):?(\d\d)?)?$"
 _SPELLED = rf"(?i)\s*(?:\d{{4}}-\d\d?\b|\d+[-/.]\w+[-/.]\d+|(?:{'|'.join(MONTHS)})\w*\W\d)"
 
@@ -44,7 +44,8 @@ def time_columns(table: pd.DataFrame) -> list[str]:
     kinds = zip(names, table.dtypes, strict=True)
     typed = [name for name, dtype in kinds if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype)]
     plain = [name for name in names if _DATE_NAME.fullmatch("".join(words(name)))]
-    worded = [name for name in names if {"date", "datetime", "timestamp", "datum"} & set(words(name)[:2])]
+    worded = [name for name in names if {"date", "datetime", "timestamp", "datum", "fecha"} & set(words(name))]
+    worded = [name for name in worded if _holds_dates(table[name], numbers=True)]  # a datum may be a height's
     if plain or ((typed or worded) and not {"year", "month"} <= parts.keys()):
         day = (plain or typed or worded)[0]
         clock = [name for name in names if loose(name) == "time" and name != day]
@@ -53,7 +54,7 @@ def time_columns(table: pd.DataFrame) -> list[str]:
     if "year" in parts:
         return [parts[part] for part in takewhile(parts.__contains__, _PARTS)]
     named = [name for name in names if _TIME_WORDS & set(words(name)[:2]) or loose(name) == "step"]
-    dates = [name for name in dict.fromkeys(named[:12] + names[:6]) if _holds_dates(table[name])]
+    dates = [name for name in dict.fromkeys(named[:12] + names[:30]) if _holds_dates(table[name])]
     return dates[:1] or [name for name in named if _counts_steps(name)][:1]
 
 
@@ -217,9 +218,11 @@ def _has_clock(column: pd.Series) -> bool:
     return bool(column.drop_duplicates().astype("str").str.contains(r"[1-9]\d?:\d\d|:\d?[1-9]|^\d{10}").any())
 
 
-def _holds_dates(column: pd.Series) -> bool:
-    top = column.iloc[:20].dropna()
-    return len(top) > 0 and all(re.match(_SPELLED, str(cell)) for cell in top)
+def _holds_dates(column: pd.Series, numbers: bool = False) -> bool:
+    """Whether a column starts with dates that are spelled out or, with `numbers`, run together or counted."""
+    top = column.iloc[:20] if column.iloc[:20].notna().any() else column.dropna().iloc[:20]
+    pattern = rf"{_SPELLED}|\s*\d{{4,}}(?:\.0)?$|\s*\d+\W+\w+\W+\d" if numbers else _SPELLED
+    return bool(top.notna().any()) and all(re.match(pattern, str(cell)) for cell in top.dropna())
 
 
 def _counts_steps(name: str) -> bool:
