@@ -38,7 +38,7 @@ _QUANTITY = re.compile(
 _PLACEHOLDER = re.compile(r"(?:[a-z]|va[lr]|col|band|feature)?\d*")
 _CLASSES = re.compile(
     r"region|reg|zone|district|state|county|province|country|dept|departement|department|commune|municipality|tract|"
-    r"ward|basin|class|type|typ|category|group|status|network|tile|fold"
+    r"ward|basin|class|type|typ|category|group|status|network|tile|fold|landuse|landcover|lulc|geology|lithology"
 )
 _NUMBER_WORDS = {"no", "nr", "num", "number", "numero", "nummer"}
 _TIME_WORDS = re.compile(
