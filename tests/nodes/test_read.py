@@ -182,7 +182,7 @@ def test_bare_values():
             bare_nodes(bad)
 
 
-CELLS = st.sampled_from([None, np.nan, pd.NA, 1, 2.5, -9999, 1e308, True, "", "a", "1,5", "<2", b"b", (1,), [1], {}])
+CELLS = st.sampled_from([None, np.nan, pd.NA, 1, 2.5, -9999, 1e308, True, "", "a", "1,5", "<2", b"\xff", (1,), [1], {}])
 
 
 @settings(max_examples=100)

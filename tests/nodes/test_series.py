@@ -200,3 +200,8 @@ def test_variables_pick_the_values_and_the_attributes():
     assert not both.compares_series
     assert_array_equal(both.series, WIDE)
     assert_allclose(both.transformed.ravel(), np.log([10, 20, 30]))
+
+
+def test_months_of_no_year_are_steps_in_order():
+    normals = LONG[LONG.date.dt.year == 1961].assign(month=LONG.date.dt.strftime("%B")).drop(columns="date")
+    assert_array_equal(read_nodes(STATIONS, series=normals[::-1]).series, WIDE[12:24])

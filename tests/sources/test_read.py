@@ -154,6 +154,7 @@ def test_table_without_coordinates(tmp_path):
         ("a,b\n1,2\n", "no coordinates"),
         ("x,y,v\n0,0,1\n1,1,2,5\n", "Line 3 has 4 cells"),
         ('x,y,name\n0,0,"open\n1,1,b\n', "Line 2 opens a quote"),
+        ('"Gauges, by hand\nx,y,v\n0,0,1\n', "Line 1 opens a quote"),
         ('x,y,v\n0,0,"1,234"\n1,1,"2,345"\n', "decimals or for thousands"),
         ("x y v w\n0 0 1 2\n1 1 2\n", "Line 3 has 3 cells"),
         (b"\x00\x01\x02\x81", "not text"),

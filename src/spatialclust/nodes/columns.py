@@ -123,6 +123,10 @@ def as_option(names: list[str]) -> str:
 
 def as_text(column: pd.Series) -> pd.Series:
     """A column as text, with whole numbers written without a decimal point."""
+    if column.dtype == "str":
+        return column
+    if column.dtype == object:  # pandas would decode bytes, which need not be text
+        return column.map(str, na_action="ignore").astype("str")
     if column.dtype.kind == "f" and ((column.dropna() % 1 == 0) & (column.dropna().abs() < 2**53)).all():
         column = column.astype("Int64")
     return column.astype("int64[pyarrow]" if column.dtype.kind == "i" else column.dtype).astype("str")

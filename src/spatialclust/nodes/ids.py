@@ -40,14 +40,14 @@ def likely_ids(table: pd.DataFrame) -> list[str]:
 def find_name(table: pd.DataFrame, id_column: str | None) -> str | None:
     """The column of names to show beside the ids. Most of its cells differ, unlike those of "county_name"."""
     others = (name for name in _name_columns(table) if name != id_column)
-    return next((name for name in others if 2 * table[name].astype("str").nunique() > table[name].count()), None)
+    return next((name for name in others if 2 * as_text(table[name]).nunique() > table[name].count()), None)
 
 
 def _name_columns(table: pd.DataFrame) -> list[str]:
     own = [name for name in table if _NAME.fullmatch("".join(words(name)))]
     others = [name for name in table if name not in own and words(name)[-1:] == ["name"]]
     worded = (name for name in own + others if is_text(table[name]))
-    return [name for name in worded if has_pattern(table[name].astype("str"), r"[^\d\s.,+-]").any()]
+    return [name for name in worded if has_pattern(as_text(table[name]), r"[^\d\s.,+-]").any()]
 
 
 def _are_labels(text: pd.Series) -> bool:
@@ -77,7 +77,7 @@ class Matcher:
     def __call__(self, labels: pd.Series | list[str]) -> Ints:
         """Each label's row, or -1."""
         labels = pd.Series(labels)
-        cells, distinct = pd.factorize(labels.astype("str") if labels.dtype == object else labels)
+        cells, distinct = pd.factorize(as_text(labels) if labels.dtype == object else labels)
         text = as_text(pd.Series(distinct))
         exact, near = self.ids.get_indexer(text), self.rows[self.keys.get_indexer(self._key(text))]
         return np.asarray(np.append(np.where((exact >= 0) | np.isin(near, exact), exact, near), -1)[cells])
@@ -87,7 +87,7 @@ class Matcher:
         labels = [name for name in names[:20] if table[name].dtype.kind != "f" or name == names[0] or names_id(name)]
         # A long table's measurements have many spellings, and would be slow to match one by one.
         for group in (filter(names_id, labels), labels):
-            found = {name: self(table[name].dropna().astype("str").drop_duplicates()) >= 0 for name in group}
+            found = {name: self(as_text(table[name]).dropna().drop_duplicates()) >= 0 for name in group}
             if scores := {name: hits.sum() * hits.mean() for name, hits in found.items() if hits.any()}:
                 return max(scores, key=lambda name: scores[name])
         return None

@@ -181,7 +181,7 @@ def _wide(records: Records, times: list[str], match: Matcher) -> pd.DataFrame:
 
 
 def _may_count_steps(column: pd.Series) -> bool:
-    return column.dtype.kind != "f" and not column.astype("str").str.fullmatch(r"-?\d{1,3}[.,]\d{1,3}").any()
+    return column.dtype.kind != "f" and not as_text(column).str.fullmatch(r"-?\d{1,3}[.,]\d{1,3}").any()
 
 
 def of_grid(records: Records, times: pd.Index, grid: Floats) -> pd.DataFrame:

@@ -204,10 +204,10 @@ class Nodes:
         rows = np.lexsort((*self.xy.T, counts))[np.count_nonzero(counts == 0) :]
         known = (~np.isnan(self.values[rows[:: len(rows) // _SAMPLE + 1]])).astype(np.float32)
         shared = (known @ known.T)[np.triu_indices(len(known), 1)]
-        needed = min(_FEWEST_SHARED, (len(self.variables) + 1) // 2)
+        needed = min(_FEWEST_SHARED, max(3, len(self.variables) // 2))
         if len(shared) and (share := np.mean(shared < needed)) > 0.5:
             raise InputError(
                 f"The series share too few times to be compared: {share:.0%} of the pairs of nodes have fewer than "
-                f"{needed} in common. Sum them by month or year, keep a period that the records share, or compare "
-                "the nodes by their attributes with --vars."
+                f"{needed} in common. Sum them by month or year, keep a period that the records share, or give a "
+                "table with one row for each node."
             )

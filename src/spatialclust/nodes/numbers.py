@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools, Floats
 from spatialclust.errors import InputError, counted
+from spatialclust.nodes.columns import as_text
 from spatialclust.sources.sheet import MISSING
 
 _TAIL = r"(?:[eE][-+]?[0-9]+)?"
@@ -79,7 +80,7 @@ def parse_numbers(column: pd.Series, marks: str = "") -> Parsed:
     """
     if column.dtype.kind in "iufb":
         return Parsed(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    text = _as_text(column)
+    text = as_text(column)
     if marks != ",":
         values = plain_numbers(text)
         if values is None:
@@ -94,10 +95,13 @@ def looks_numeric(column: pd.Series) -> bool:
     """Whether a column has enough numbers to make parsing it worthwhile. The order of its rows has no say."""
     if not is_text(column):
         return column.dtype.kind in "iuf"
-    text = _as_text(column)
-    if text[:_SAMPLE].notna().any() and plain_numbers(text[:_SAMPLE]) is not None:
+    text = as_text(column)
+    head = plain_numbers(text.iloc[:_SAMPLE])
+    if head is not None and not np.isnan(head).all():
         return True  # only parsing can say no, and that looks at every row
     text = text.dropna()
+    if len(text) and text.min() >= "A" and text.max() < "{":
+        return False  # every cell starts with a letter
     digits = has_pattern(text, r"^\s*[^A-Za-z]{0,4}[0-9]")
     if 4 * digits.sum() >= len(text):
         return True
@@ -109,8 +113,8 @@ def looks_numeric(column: pd.Series) -> bool:
 
 def decimal_marks(columns: Iterable[pd.Series]) -> str:
     """The decimal marks that these columns of text prove between them; "." if no number has a comma."""
-    samples = [sample for column in columns if is_text(column) and len(sample := _sample(column, 50))]
-    if not samples or not pd.concat(samples).str.contains(r"^[^A-Za-z]*[0-9](?:,[0-9]|\.[0-9]{3}\.)").any():
+    samples = [as_text(column.iloc[:: max(1, len(column) // _SAMPLE)]) for column in columns if is_text(column)]
+    if not any(has_pattern(sample, r"^[^A-Za-z]*[0-9](?:,[0-9]|\.[0-9]{3}\.)").any() for sample in samples):
         return "."
     parsed = (parse_numbers(sample, ",") for sample in samples)
     return "".join(sorted({mark for column in parsed if column.numeric for mark in column.marks}))
@@ -157,7 +161,7 @@ def has_thousands_points(column: pd.Series, values: Floats) -> bool:
         return False
     if not 1 <= np.fmax.reduce(values, initial=0) < 1000 or not (np.abs(np.rint(values) - values) > 0).any():
         return False
-    text = _as_text(column).str.strip()
+    text = as_text(column).str.strip()
     pointed, known = _mask(text.str.contains(".", regex=False)), ~np.isnan(values)
     if not (pointed & known).any() or not text[pointed & known].str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").all():
         return False
@@ -167,7 +171,9 @@ def has_thousands_points(column: pd.Series, values: Floats) -> bool:
 
 def is_padded(column: pd.Series) -> bool:
     """Whether a column of text holds digits with a leading zero, as codes do."""
-    text = _as_text(column)
+    text = as_text(column)
+    if len(text) and re.search(r"\d[.,]\d", str(text.iloc[0])):
+        return False
     zeros = text[text.str.startswith("0") | text.str.startswith(" ")]
     return bool(has_pattern(zeros, r"^\s*0\d+\s*$").any() and not has_pattern(text, r"\d[.,]\d").any())
 
@@ -211,18 +217,6 @@ def _settle(text: pd.Series, point: Bools, comma: Bools, marks: str) -> tuple[Bo
     if marks == ",":
         return comma, np.zeros_like(either)
     return comma & ~point, either & (marks != ".")
-
-
-def _sample(column: pd.Series, size: int = _SAMPLE) -> pd.Series:
-    column = column.dropna() if len(column) <= size or column.iloc[:size].hasnans else column
-    return _as_text(column.iloc[:: max(1, len(column) // size)].dropna()).str.strip()
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    """Python's own spelling of each object, since bytes need not be text in any encoding."""
-    if column.dtype == "str":
-        return column
-    return (column.map(str, na_action="ignore") if column.dtype == object else column).astype("str")
 
 
 def _mask(test: pd.Series) -> Bools:

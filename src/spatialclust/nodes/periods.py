@@ -60,9 +60,10 @@ def _start_of_year(distinct: pd.DatetimeIndex, nodes: Ints, moments: Ints) -> in
     """The month that leaves the fewest years with two values: October if it does, and else January."""
     if distinct.day.isin([1, 30, 31]).all() and distinct.month.isin([1, 6, 7, 12]).all():  # marks, and not events
         return 1
-    starts = [_OCTOBER, *range(1, 13)]
-    repeats = [_repeats(nodes, _years(distinct, start)[moments]) for start in starts]
-    return next(start for start, share in zip(starts, repeats, strict=True) if share <= min(repeats) + 0.005)
+    repeats = {start: _repeats(nodes, _years(distinct, start)[moments]) for start in range(1, 13)}
+    usual = _OCTOBER if repeats[_OCTOBER] <= repeats[1] + 0.005 else 1
+    best = min(repeats, key=lambda start: repeats[start])
+    return best if repeats[usual] - repeats[best] > max(0.005, 2.5 / len(nodes)) else usual  # a few may be chance
 
 
 def _by_year(times: pd.DatetimeIndex, rows: Ints, start: int, notes: list[str]) -> pd.Index:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.nodes.columns import as_text
+from spatialclust.nodes.columns import as_text, names_code
 from spatialclust.nodes.ids import likely_ids
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.times import time_columns
@@ -41,7 +41,8 @@ def _grouped(
     table: pd.DataFrame, xy: Floats, id_column: str | None, times: list[str]
 ) -> tuple[Ints, str | None] | None:
     """Each row's station and the column that names it, by a repeated id or else by a repeated place."""
-    for key in [id_column] if id_column else [name for name in likely_ids(table) if name not in times]:
+    keys = dict.fromkeys([*likely_ids(table), *filter(names_code, table.columns)])
+    for key in [id_column] if id_column else [name for name in keys if name not in times]:
         stations = _numbered(as_text(table[key]).str.strip()) if key in table else None
         if stations is not None and (id_column or _stay_in_place(stations, xy)):
             return stations, key
@@ -53,7 +54,7 @@ def changing_columns(table: pd.DataFrame, stations: Ints) -> list[str]:
     """The columns in which some station has two values. Rows of station -1 do not count."""
     changing = []
     for name, column in table.items():
-        cells = pd.factorize(column.astype("str") if column.dtype == object else column)[0]
+        cells = pd.factorize(as_text(column) if column.dtype == object else column)[0]
         known = (cells >= 0) & (stations >= 0)
         one = np.zeros(stations.max() + 1, dtype=np.intp)
         one[stations[known]] = cells[known]
@@ -85,6 +86,6 @@ def _stay_in_place(stations: Ints, xy: Floats) -> bool:
 
 def _times_differ(times: pd.DataFrame, stations: Ints) -> bool:
     """Whether the repeats are at other times, unlike those of a core's depths or a sample's replicates."""
-    cells = [pd.factorize(each.astype("str") if each.dtype == object else each)[0] for _, each in times.items()]
+    cells = [pd.factorize(as_text(each) if each.dtype == object else each)[0] for _, each in times.items()]
     visits = np.count_nonzero(~pd.DataFrame(dict(enumerate([stations, *cells]))).duplicated())
     return bool(visits >= _ROWS_A_STATION * (stations.max() + 1))

@@ -75,7 +75,8 @@ def is_true_or_false(column: pd.Series) -> bool:
     """Whether every cell is one of the two."""
     if column.dtype != "str":
         return bool(column.dtype.kind == "b")
-    return all(cells.str.lower().isin(["true", "false"]).all() for cells in (column[:20], column))
+    flags = ["true", "false"]
+    return str(column.iloc[0]).lower() in flags and bool(column.str.lower().isin(flags).all())
 
 
 def _typed(text: pd.Series, marks: str, measured: bool) -> pd.Series:

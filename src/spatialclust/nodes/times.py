@@ -108,6 +108,8 @@ def parse_times(column: pd.Series) -> pd.Index:
         return local if times.tz is None else _in_standard_time(local, local - times.tz_convert(None))
     rows, distinct = pd.factorize(column)
     text = as_text(pd.Series(distinct)).str.strip()
+    if text.str.fullmatch(rf"(?i)(?:{'|'.join(MONTHS)})[a-z]*").all():  # the months of no year, as in normals
+        return pd.Index([MONTHS.index(name[:3].lower()) + 1 for name in text])[rows]
     spans = text.str.extract(r"^(\d{4})\s*[-/–]\s*(?:\d\d)?(\d\d)$").astype(float)
     if len(text) > 1 and ((spans[0] + 1) % 100 == spans[1]).all():  # 1990/91 is known by the year in which it ends
         text = (spans[0] + 1).astype("int64").astype("str")
@@ -207,7 +209,7 @@ def _calendar_parts(table: pd.DataFrame) -> dict[str, str]:
         spelling = loose(name)
         for part, (pattern, low, high) in _PARTS.items():
             if part not in parts and pattern.fullmatch(spelling):
-                numbers = pd.to_numeric(table[name].dropna().astype("str").drop_duplicates(), errors="coerce")
+                numbers = pd.to_numeric(as_text(table[name]).dropna().drop_duplicates(), errors="coerce")
                 if len(spelling) > 3 or (numbers.between(low, high) & (numbers % 1 == 0)).all():
                     parts[part] = name
     return parts
@@ -215,7 +217,7 @@ def _calendar_parts(table: pd.DataFrame) -> dict[str, str]:
 
 def _has_clock(column: pd.Series) -> bool:
     """Whether dates have a time of day other than midnight."""
-    return bool(column.drop_duplicates().astype("str").str.contains(r"[1-9]\d?:\d\d|:\d?[1-9]|^\d{10}").any())
+    return bool(as_text(column).drop_duplicates().str.contains(r"[1-9]\d?:\d\d|:\d?[1-9]|^\d{10}").any())
 
 
 def _holds_dates(column: pd.Series, numbers: bool = False) -> bool:

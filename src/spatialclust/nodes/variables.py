@@ -182,14 +182,12 @@ def _read(nodes: Nodes, name: str, parsed: Parsed | None, category: bool, presen
     if parsed is not None and (parsed.numeric or parsed.clean):
         repeated_codes = is_text(column) and is_padded(column) and column.nunique() <= len(column) / 2
         return _category(column) if repeated_codes else read_numbers(column, parsed, nodes.describe)
-    spellings = set(pd.Series(column.astype("str").dropna().unique()).str.strip().str.lower()) - MISSING
+    spellings = set(pd.Series(as_text(column).dropna().unique()).str.strip().str.lower()) - MISSING
     return _flag(nodes, column, False) if spellings <= {*_YES, *_NO} else _category(column)
 
 
 def _spellings(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
-    rows, distinct = pd.factorize(
-        column if column.dtype != object else column.map(str, na_action="ignore"), use_na_sentinel=False
-    )
+    rows, distinct = pd.factorize(column if column.dtype != object else as_text(column), use_na_sentinel=False)
     return rows, as_text(pd.Series(distinct)).fillna("").str.strip()
 
 

@@ -45,7 +45,11 @@ def read_delimited(data: bytes, name: str, test: HeaderTest | None, encoding: st
             f'"{name}" has no header: line {start + 1} holds values ({listed(header, 4)}). '
             "Put a line above it that names each column, with lon and lat, or x and y, for the coordinates."
         )
-    body, widths = _split(data, separator, len(header), skip=start + 1)
+    try:
+        body, widths = _split(data, separator, len(header), skip=start + 1)
+    except pa.ArrowInvalid:  # a row without an end
+        _check_quotes(data, separator, 0)
+        raise
     uneven = separator == " " and ((widths > 1) & (widths != len(header))).any()
     if uneven and (fixed := split_fixed([line.decode() for line in data.splitlines()[start:]], notes)):
         header, body = fixed
@@ -91,10 +95,12 @@ def _find_header(data: bytes, test: HeaderTest | None) -> tuple[str, list[list[s
     starts = {mark: named_header(rows, test) for mark, rows in splits.items()}
     if found := [(mark, splits[mark], start) for mark, start in starts.items() if start is not None]:
         return max(found, key=lambda choice: filled(choice[1][choice[2]]))
-    spaced = splits[" "] = _rows(head, " ")
-    if (start := named_header(spaced, test)) is not None and _even(spaced[start + 1 :]):
-        return " ", spaced, start
-    mark = next((mark for mark, rows in splits.items() if _even(rows)), ",")
+    mark = next((mark for mark, rows in splits.items() if _even(rows)), None)
+    if test is not None or mark is None:
+        spaced = splits[" "] = _rows(head, " ")
+        if (start := named_header(spaced, test)) is not None and _even(spaced[start + 1 :]):
+            return " ", spaced, start
+        mark = mark or (" " if _even(spaced) else ",")
     return mark, splits[mark], likely_header(splits[mark])
 
 
