@@ -138,15 +138,17 @@ def _with_any_series(
 ) -> tuple[Nodes, list[str]]:
     """The nodes with the series that are given or that their source holds, and the variables that are left to read."""
     wanted = variables or []
-    own_column = series is not None and names_columns(nodes, series)
-    picks = wanted + as_list(series) if own_column or isinstance(series, str) else wanted
-    may_be_long = own_column or (series is None and variables != [])  # a job without values takes rows as they are
-    if may_be_long and (stations := find_stations(nodes, id_column)):
-        return as_stations(nodes, stations, picks)
-    picked = any(matching(list(sheet.series), pattern) for pattern in picks)
-    if picked or (sheet.series and variables is None and series is None):
-        return add_own_series(nodes, sheet, picks)
-    return (nodes, wanted) if series is None else add_series(nodes, series, wanted, encoding)
+    if isinstance(series, str) and matching(list(sheet.series), series):
+        return add_own_series(nodes, sheet, [*wanted, series])
+    if series is not None:
+        if names_columns(nodes, series) and (stations := find_stations(nodes, id_column)):
+            return as_stations(nodes, stations, wanted + as_list(series))
+        return add_series(nodes, series, wanted, encoding)
+    if sheet.series and (variables is None or any(matching(list(sheet.series), pattern) for pattern in wanted)):
+        return add_own_series(nodes, sheet, wanted)
+    if variables != [] and (stations := find_stations(nodes, id_column)):  # a job without values takes rows as they are
+        return as_stations(nodes, stations, wanted)
+    return nodes, wanted
 
 
 def _with_types(nodes: Nodes, series: Any = None) -> Nodes:
