@@ -6,7 +6,8 @@ import hashlib
 import inspect
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass
@@ -23,6 +24,7 @@ R = TypeVar("R")
 _typed: ContextVar[tuple[str, ...]] = ContextVar("typed", default=())
 _MOST_ITEMS = 1_000  # a longer list is data, and is not spelled out
 _NAMES = {"self": "earlier", "result": "earlier", "source": "data"}  # of variables, where the parameter's will not do
+_FOLDERS = (".gdb", ".zarr", ".parquet")  # formats that are, or can be, a folder of files
 _SIDECARS = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg"),
     ".tab": (".dat", ".map", ".id"),
@@ -52,7 +54,7 @@ class Data:
     @cached_property
     def sha256(self) -> str:
         """The hash of its content."""
-        return hashlib.sha256(_content(self.value)).hexdigest()
+        return _hash_of(self.value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,6 +153,9 @@ class _Script:
         self._define(call, "result")
 
     def _spell(self, value: Any, parameter: str) -> str:
+        if isinstance(value, Data):  # one table that went to two calls is one input
+            earlier = (each for each in self._names if isinstance(each, Data))
+            value = next((each for each in earlier if each.sha256 == value.sha256), value)
         if isinstance(value, Call | Data):
             return self._names.get(value) or self._define(value, _NAMES.get(parameter, parameter))
         if isinstance(value, File):
@@ -197,16 +202,17 @@ def _recorded(value: Any) -> Any:
         return File(os.fspath(value), hashes) if hashes else str(value)
     if value is None or isinstance(value, int | float | range):
         return value
-    if isinstance(value, list | tuple | set) and len(value) <= _MOST_ITEMS:
+    if isinstance(value, list | tuple | set | KeysView | pd.Index) and len(value) <= _MOST_ITEMS:
         return [_recorded(item) for item in value]
     if isinstance(value, dict):
-        return {_recorded(key) if isinstance(key, np.generic) else key: _recorded(item) for key, item in value.items()}
+        return {key.item() if isinstance(key, np.generic) else key: _recorded(item) for key, item in value.items()}
     if hasattr(value, "to_authority"):  # a CRS
         return value.to_string()
     if isinstance(call := getattr(value, "call", None), Call):
         return call
-    if is_dataclass(value) and not hasattr(value, "call") and type(value).__name__ in spatialclust.__all__:
-        return Call.of(type(value), {field.name: getattr(value, field.name) for field in fields(value)})  # options
+    public_class = type(value).__name__ in spatialclust.__all__
+    if public_class and is_dataclass(value) and not hasattr(value, "call"):  # a method's options, or Bounds
+        return Call.of(type(value), {field.name: getattr(value, field.name) for field in fields(value)})
     if isinstance(value, pd.DataFrame | pd.Series):
         return Data(value.copy(deep=False))  # pandas copies on write, so this costs nothing
     data = Data(value)
@@ -217,11 +223,11 @@ def _recorded(value: Any) -> Any:
 
 def _files_behind(text: str) -> list[Path]:
     """A file with its sidecars, or the files of a folder such as a .gdb. Nothing, if the text names neither."""
-    for name in (text, text.partition("|")[0]):  # QGIS writes a layer as file|layername=...
+    for name in (text, *re.split('[|"]', text)):  # a layer is file|layername=..., and a variable NETCDF:"file":...
         path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - pathlib's raises for a column such as "~a"
-        if os.path.isdir(path) and path.suffix:  # noqa: PTH112 - and for text too long to be a name
+        if name.lower().rstrip("/\\").endswith(_FOLDERS) and os.path.isdir(path):  # noqa: PTH112
             return sorted(file for file in path.rglob("*") if file.is_file())
-        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113
+        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 - or for very long text
             endings = _SIDECARS.get(path.suffix.lower(), ())
             beside = [path.with_suffix(end.upper() if path.suffix.isupper() else end) for end in endings]
             return [path, *(file for file in beside if file.is_file())]
@@ -235,15 +241,23 @@ def _file_hash(path: Path, changed: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _content(value: Any) -> Any:
-    """Bytes that differ whenever the values do."""
+def _hash_of(value: Any) -> str:
+    """A SHA-256 that differs whenever the values do."""
+    digest = hashlib.sha256()
     if isinstance(value, np.ndarray) and value.dtype != object:
-        return np.ascontiguousarray(np.ma.filled(value)).reshape(-1).view(np.uint8)
-    if isinstance(value, pd.DataFrame | pd.Series):
+        digest.update(f"{value.dtype} {value.shape}".encode())
+        digest.update(np.ascontiguousarray(np.ma.filled(value)).reshape(-1).view(np.uint8).data)
+    elif isinstance(value, pd.DataFrame | pd.Series):
         table = pd.DataFrame(value.to_wkb() if hasattr(value, "to_wkb") else value)
         hashable = table.apply(lambda cells: cells.map(repr) if cells.dtype == object else cells)
-        rows = pd.util.hash_pandas_object(hashable)
-        return repr(list(table.columns)).encode() + rows.to_numpy().tobytes()
-    if is_dataclass(value):
-        return b"".join(hashlib.sha256(_content(getattr(value, field.name))).digest() for field in fields(value))
-    return b"" if isinstance(value, Iterator) else pickle.dumps(value)
+        digest.update(f"{list(table.columns)} {getattr(value, 'crs', None)}".encode())
+        digest.update(pd.util.hash_pandas_object(hashable).to_numpy().tobytes())
+    elif is_dataclass(value):
+        for field in fields(value):
+            digest.update(_hash_of(getattr(value, field.name)).encode())
+    else:
+        try:
+            digest.update(pickle.dumps(value))
+        except (pickle.PicklingError, TypeError, AttributeError):  # a generator, say, whose values are gone
+            digest.update(repr(value).encode())
+    return digest.hexdigest()

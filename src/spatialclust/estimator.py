@@ -77,7 +77,19 @@ class SpatialClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, coordinates: Any = None, graph: Any = None) -> Self:
         """Cluster the rows of X, which lie at `coordinates` or are joined by `graph`. `y` is ignored.
 
-        `coordinates` is an n×2 array (x first), a GeoSeries, or a table that `read_nodes` finds coordinates in.
+        Parameters
+        ----------
+        X : n×d array or DataFrame
+            The variables. NaN is missing.
+        coordinates : n×2 array, GeoSeries or DataFrame, optional
+            x comes first in an array. A table's coordinates are found as `read_nodes` finds them.
+        graph : Graph, optional
+            Instead of coordinates.
+
+        Returns
+        -------
+        SpatialClustering
+            Itself, with `labels_` and `result_`.
         """
         table = isinstance(X, pd.DataFrame)
         X = validate_data(self, X, skip_check_array=table, ensure_all_finite="allow-nan")
@@ -102,11 +114,9 @@ class SpatialClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             if self.crs is None or np.shape(coordinates)[1:] != (2,):
                 return coordinates
             coordinates = pd.DataFrame(np.asarray(coordinates), columns=["x", "y"])
-        x, y = (
-            (None, None)
-            if names_coordinates(list(map(str, coordinates))) or coordinates.shape[1] != 2
-            else coordinates.columns
-        )
+        x = y = None
+        if coordinates.shape[1] == 2 and not names_coordinates(list(map(str, coordinates))):
+            x, y = coordinates.columns
         return read_nodes(coordinates, variables=[], x=x, y=y, crs=self.crs)
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,7 +1,6 @@
 """What holds for every method."""
 
-from contextlib import suppress
-
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,12 +44,32 @@ def test_neither_row_order_nor_threads_change_the_clusters(method, monkeypatch):
 @every_method
 @settings(max_examples=10)
 @given(graphs(), st.integers(1, 4), st.integers(1, 4), st.integers(0, 12))
-def test_bounds_are_met_or_refused(method, case, k, low, room):
+def test_bounds_are_met_and_refused_only_where_no_answer_is_known(method, case, k, low, room):
     graph, values = case
-    with suppress(sc.InputError):
+    try:
         labels = sc.cluster(values, k, graph=graph, method=method, bounds=sc.Bounds(low, low + room)).labels
-        assert_connected(labels, graph, k)
-        assert low <= np.bincount(labels).min() <= np.bincount(labels).max() <= low + room
+    except sc.InputError:
+        assert not slices_fit(graph, k, low, low + room)
+        return
+    assert_connected(labels, graph, k)
+    assert low <= np.bincount(labels).min() <= np.bincount(labels).max() <= low + room
+
+
+def slices_fit(graph, k, low, high):
+    """Whether k even slices of a depth-first walk are connected and have a node's room within the bounds."""
+    network = graph.to_networkx()
+    slices = np.array_split(list(nx.dfs_preorder_nodes(network)), k)
+    return all(low < len(each) < high and nx.is_connected(network.subgraph(each)) for each in slices)
+
+
+@every_method
+@settings(max_examples=10)
+@given(st.integers(1, 4), st.integers(1, 4), st.integers(0, 6), st.floats(0, 1), st.integers(0, 99))
+def test_bounds_that_a_chain_can_meet_are_never_refused(method, k, low, room, fullness, seed):
+    values = np.random.default_rng(seed).normal(size=k * low + round(fullness * k * room))
+    sizes = np.bincount(on_graph(values, k, method=method, scale=None, bounds=sc.Bounds(low, low + room)).labels)
+    assert len(sizes) == k
+    assert low <= sizes.min() <= sizes.max() <= low + room
 
 
 @every_method

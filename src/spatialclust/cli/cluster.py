@@ -7,6 +7,8 @@ from spatialclust.cli import options as o
 from spatialclust.cli.outputs import Outputs
 from spatialclust.errors import InputError
 
+_STEPS = ("map", "data", "graph", "edges", "variables", "method")
+
 
 @dataclass(frozen=True)
 class Checks:
@@ -20,10 +22,7 @@ class Checks:
 class Files(Outputs):
     """What to write."""
 
-    kinds = (
-        *("map", "data", "graph", "edges", "variables", "method"),
-        *("dendrogram", "silhouette", "profiles", "pairs", "ordination", "stability"),
-    )
+    kinds = (*_STEPS, "dendrogram", "silhouette", "profiles", "pairs", "ordination", "stability")
 
 
 def cluster(

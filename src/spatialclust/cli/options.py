@@ -1,6 +1,6 @@
 """Options, declared once. A command takes a whole group by naming its dataclass as a parameter."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -166,5 +166,6 @@ class Sizes:
         """As `cluster` takes them."""
         from spatialclust.search.bounds import Bounds
 
-        given = [getattr(self, field.name) for field in fields(self)]
-        return Bounds(*given) if any(value is not None for value in given) else None
+        if self == Sizes():
+            return None
+        return Bounds(self.min_size, self.max_size, self.size_by)

@@ -25,8 +25,18 @@ from spatialclust.search.solve import representatives, solve
 def distance_matrix(data: Any, *, metric: str | None = None, scale: str | None = None) -> Floats:
     """The direct distance between every two rows' variables, as an n×n array. O(n²).
 
-    `data` is Nodes, a DataFrame or an array; `metric` and `scale` are as for `cluster`. A missing cell is left out of
-    its pairs, and a pair with nothing in common gets the median distance.
+    A missing cell is left out of its pairs, and a pair with nothing in common gets the median distance.
+
+    Parameters
+    ----------
+    data : Nodes, DataFrame or n×d array
+        The variables.
+    metric, scale
+        As for `cluster`.
+
+    Returns
+    -------
+    ndarray
 
     Examples
     --------
@@ -42,8 +52,22 @@ def path_distances(
 ) -> Floats:
     """The cost of the cheapest path between every two rows, as an n×n array; inf where there is none. O(n²).
 
-    An edge costs the distance between its ends' variables. With `max_hops`, a path may have at most that many edges.
-    `data` is Nodes or an n×d array; `metric` and `scale` are as for `cluster`.
+    An edge costs the distance between its ends' variables.
+
+    Parameters
+    ----------
+    graph : Graph
+        The edges that paths follow.
+    data : Nodes or n×d array
+        The variables.
+    max_hops : int, optional
+        The most edges that a path may have.
+    metric, scale
+        As for `cluster`.
+
+    Returns
+    -------
+    ndarray
 
     Examples
     --------
@@ -84,8 +108,19 @@ def cluster_matrix(
 ) -> MatrixClustering:
     """Cluster by any dissimilarities. With a graph the clusters are connected; without, the methods are the textbook's.
 
-    `D` is square or, as SciPy's `pdist` gives it, condensed. It is used as it is, and not changed. A pair at inf is out
-    of reach: it counts as the longest distance, unless nothing joins the two at all.
+    Parameters
+    ----------
+    D : array
+        Square or, as SciPy's `pdist` gives it, condensed. It is used as it is, and not changed. A pair at inf is out of
+        reach: it counts as the longest distance, unless nothing joins the two at all.
+    k : int
+        The number of clusters.
+    method, graph, seed
+        As for `cluster`.
+
+    Returns
+    -------
+    MatrixClustering
 
     Examples
     --------

@@ -28,6 +28,10 @@ def contiguity_graph(polygons: Any, *, rule: str = "queen", islands: str = "sepa
     islands : {"separate", "link"}
         Leave separate parts apart, or join them by the shortest links between the polygons' centres.
 
+    Returns
+    -------
+    Graph
+
     Examples
     --------
     >>> import geopandas, shapely

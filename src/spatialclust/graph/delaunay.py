@@ -64,6 +64,10 @@ def delaunay_graph(
     islands : {"separate", "link"}
         Leave the parts that the filters cut off, or join them by the shortest links.
 
+    Returns
+    -------
+    Graph
+
     Examples
     --------
     >>> delaunay_graph([(0, 0), (4, 0), (2, 1), (2, 5)], trim=False)
