@@ -46,28 +46,28 @@ def over_water(nodes: Nodes, edges: Ints, land: Geometry) -> Bools:
     wet = np.zeros(len(edges), dtype=np.bool_)
     if not len(edges):
         return wet
-    surface = _Surface.of(nodes)
+    world = _World.of(nodes)
     rings, part_of_ring = shapely.get_rings(parts, return_index=True)
-    coast, ground = _Lines(surface, rings, edges), shapely.multipolygons(parts)
+    coast, ground = _Lines(world, rings, edges), shapely.multipolygons(parts)
     shapely.prepare(ground)
-    offshore = nodes.located & ~shapely.intersects_xy(ground, *surface.xy.T)
+    offshore = nodes.located & ~shapely.intersects_xy(ground, *world.xy.T)
     suspect = np.flatnonzero(coast.crossed(edges) | offshore[edges].any(axis=1))
     pairs = edges[suspect]
 
     landing = np.full(len(nodes), -1)
-    landing[offshore] = coast.nearest(surface.points[offshore])
-    part = _polygon_under(surface, np.unique(pairs[~offshore[pairs]]), parts)
+    landing[offshore] = coast.nearest(world.points[offshore])
+    part = _polygon_under(world, np.unique(pairs[~offshore[pairs]]), parts)
     part[offshore] = part_of_ring[coast.line[landing[offshore]]]
-    lands = np.where(part < 0, len(parts), _whole_lands(parts, surface)[part])
+    lands = np.where(part < 0, len(parts), _whole_lands(parts, world)[part])
     same = lands[pairs[:, 0]] == lands[pairs[:, 1]]
 
     shares = np.full(len(pairs), np.inf)
-    shares[same] = _wet_shares(coast, ground, pairs[same], landing, _spacing(surface.points, edges))
+    shares[same] = _wet_shares(coast, ground, pairs[same], landing, _spacing(world.points, edges))
     wet[suspect] = shares > _WET
 
     # A coast is too coarse to strand a node that lies off it, or whose edge is mostly dry. Nor is a node offshore known
     # to be on the empty scrap of land beside it, if it has a neighbour close by.
-    lengths, adrift = chords(surface.points, pairs), offshore & (np.bincount(lands)[lands] == 1)
+    lengths, adrift = chords(world.points, pairs), offshore & (np.bincount(lands)[lands] == 1)
     doubtful = np.where(same[:, None], offshore[pairs] | (shares < 0.3)[:, None], adrift[pairs])
     doubtful &= (same | (lengths < 3 * coast.typical))[:, None]
     doubtful &= np.bincount(edges[~wet].ravel(), minlength=len(nodes))[pairs] == 0
@@ -89,20 +89,20 @@ def crosses_barrier(nodes: Nodes, edges: Ints, barriers: Geometry) -> Bools:
     lines = np.concatenate([parts[shapely.get_dimensions(parts) == 1], shapely.get_rings(parts)])
     if not len(edges) or not len(lines):
         return np.zeros(len(edges), dtype=np.bool_)
-    surface = _Surface.of(nodes)
-    nudge = 1e-11 * np.nanmax(np.abs(surface.xy)) * np.array([1, np.e / 4])  # in no direction that a line will have
-    return _Lines(_Surface(surface.xy + nudge, surface.west), lines, edges).crossed(edges)
+    world = _World.of(nodes)
+    nudge = 1e-11 * np.nanmax(np.abs(world.xy)) * np.array([1, np.e / 4])  # in no direction that a line will have
+    return _Lines(_World(world.xy + nudge, world.west), lines, edges).crossed(edges)
 
 
 @dataclass(frozen=True)
-class _Surface:
+class _World:
     """The plane, or the sphere if `west` says where its longitudes start. Points on the sphere are unit vectors."""
 
     xy: Floats
     west: float | None
 
     @classmethod
-    def of(cls, nodes: Nodes) -> "_Surface":
+    def of(cls, nodes: Nodes) -> "_World":
         if not nodes.geographic:
             return cls(nodes.xy, None)
         west, (lon, lat) = western_edge(nodes.xy[:, 0]), nodes.xy.T
@@ -133,13 +133,13 @@ class _Surface:
 class _Lines:
     """Lines, and points along them that are close enough together to stand for them in a search."""
 
-    def __init__(self, surface: _Surface, lines: Shapes, edges: Ints) -> None:
-        self.surface, self.lines = surface, lines
-        self.typical = float(np.median(chords(surface.points, edges)))
-        unit = 1.0 if surface.west is None else np.radians(1)
+    def __init__(self, world: _World, lines: Shapes, edges: Ints) -> None:
+        self.world, self.lines = world, lines
+        self.typical = float(np.median(chords(world.points, edges)))
+        unit = 1.0 if world.west is None else np.radians(1)
         self.gap = max(self.typical / 8, shapely.length(lines).sum() * unit / _MOST_POINTS)
         xy, self.line = shapely.get_coordinates(shapely.segmentize(lines, self.gap / unit), return_index=True)
-        self.points = surface.lift(xy)
+        self.points = world.lift(xy)
         self.mileage = np.append(0, np.cumsum(np.linalg.norm(np.diff(self.points, axis=0), axis=1)))
         # Of points that crowd together, the first in each stretch of one gap will do.
         fresh = (np.diff(self.mileage // self.gap, prepend=-1) != 0) | (np.diff(self.line, prepend=-1) != 0)
@@ -148,7 +148,7 @@ class _Lines:
 
     def crossed(self, edges: Ints) -> Bools:
         """Which edges meet a line. One cannot if its ends' clearances add up to more than its length."""
-        points, reach = self.surface.points, 2 * (self.typical + self.gap)
+        points, reach = self.world.points, 2 * (self.typical + self.gap)
         clearance, located = np.zeros(len(points)), ~np.isnan(points[:, 0])
         clearance[located] = np.minimum(self.tree.query(points[located], distance_upper_bound=reach)[0], reach)
         near = np.flatnonzero(clearance[edges].sum(axis=1) - 3 * self.gap <= 1.01 * chords(points, edges))
@@ -160,14 +160,14 @@ class _Lines:
         return crossed
 
     def _meet(self, whole: Geometry, edges: Ints) -> Bools:
-        ends = self.surface.xy[edges]
+        ends = self.world.xy[edges]
         met = np.asarray(shapely.intersects(whole, shapely.linestrings(ends)))
-        if self.surface.west is None:
+        if self.world.west is None:
             return met
         # An edge that spans many degrees is a curve on the map, and may run off one side and on at the other.
         long = np.flatnonzero(np.abs(ends[:, 0, 0] - ends[:, 1, 0]) > 0.5)
         if len(long):
-            lon, lat = self.surface.route(self.surface.points[edges[long]], np.linspace(0, 1, 17))
+            lon, lat = self.world.route(self.world.points[edges[long]], np.linspace(0, 1, 17))
             arcs = shapely.linestrings(np.unwrap(lon, period=360), lat)
             met[long] = shapely.intersects(whole, arcs)
             off = np.abs(np.diff(lon)).max(axis=1) > 180
@@ -186,22 +186,22 @@ class _Lines:
         return np.where(joined, np.abs(self.mileage[a] - self.mileage[b]), np.inf)
 
 
-def _polygon_under(surface: _Surface, rows: Ints, parts: Shapes) -> Ints:
+def _polygon_under(world: _World, rows: Ints, parts: Shapes) -> Ints:
     """For each node, the polygon that it stands on; -1 if it is not among the rows."""
-    part = np.full(len(surface.xy), -1)
-    polygons, held = shapely.STRtree(shapely.points(surface.xy[rows])).query(parts, "intersects")
+    part = np.full(len(world.xy), -1)
+    polygons, held = shapely.STRtree(shapely.points(world.xy[rows])).query(parts, "intersects")
     part[rows[held]] = polygons
     return part
 
 
-def _whole_lands(parts: Shapes, surface: _Surface) -> Ints:
+def _whole_lands(parts: Shapes, world: _World) -> Ints:
     """Each polygon's land. Two that meet across the side of the map are one."""
-    if surface.west is None:
+    if world.west is None:
         return np.arange(len(parts))
     bounds = shapely.bounds(parts)
     left, right = (
-        np.flatnonzero(bounds[:, 0] < surface.west + 1e-4),
-        np.flatnonzero(bounds[:, 2] > surface.west + 359.9999),
+        np.flatnonzero(bounds[:, 0] < world.west + 1e-4),
+        np.flatnonzero(bounds[:, 2] > world.west + 359.9999),
     )
     moved = shapely.transform(parts[left], lambda xy: np.add(xy, [360 - 2e-4, 0]))
     i, j = shapely.STRtree(parts[right]).query(moved, "intersects")
@@ -210,17 +210,17 @@ def _whole_lands(parts: Shapes, surface: _Surface) -> Ints:
 
 def _wet_shares(coast: _Lines, ground: Geometry, edges: Ints, landing: Ints, spacing: Floats) -> Floats:
     """The share over water of each edge's driest route, or of one that is dry enough. Ends offshore land first."""
-    surface = coast.surface
-    points = np.where(landing[:, None] < 0, surface.points, coast.points[landing])
+    world = coast.world
+    points = np.where(landing[:, None] < 0, world.points, coast.points[landing])
     spans = chords(points, edges)
-    lengths = np.maximum(spans, chords(surface.points, edges)).clip(1e-300)
+    lengths = np.maximum(spans, chords(world.points, edges)).clip(1e-300)
     # An edge that is long for its place gets no wider a detour than its neighbours, or whole gulfs would pass as coves.
     leeway = np.minimum(1, 2 * spacing[edges].max(axis=1) / lengths)
     shares = np.where(coast.walk(landing[edges]) <= (1 + 0.2 * leeway) * lengths, 0.0, spans / lengths)
     for start, stop in steps("Sounding edges", blocks(len(edges), 10_000)):
         for bow in _DETOURS:
             left = start + np.flatnonzero(shares[start:stop] > _WET)
-            dry = shapely.intersects_xy(ground, *surface.route(points[edges[left]], _ALONG, bow * leeway[left, None]))
+            dry = shapely.intersects_xy(ground, *world.route(points[edges[left]], _ALONG, bow * leeway[left, None]))
             shares[left] = np.minimum(shares[left], (1 - dry.mean(axis=1)) * spans[left] / lengths[left])
     return shares
 
