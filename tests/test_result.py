@@ -103,6 +103,8 @@ CALLS = {
     "sites": lambda table: sc.select_sites(NETWORK, 5, series=MONTHLY, keep=["SIM0003"]),
     "fewer sites": lambda table: sc.select_sites(table, 6).cut(4),
     "homogeneity": lambda table: sc.homogeneity(NETWORK, series=MONTHLY, annual="mean", seed=2),
+    "additions": lambda table: sc.add_sites(NETWORK, 2, series=MONTHLY),
+    "frequency": lambda table: sc.frequency(NETWORK, series=MONTHLY, return_periods=[10]),
     "interpolation": lambda table: sc.interpolate(table, "rain", cell="10 km", crs=27700, k=1),
     "assignment": lambda table: sc.assign(sc.cluster(table, 3, method=QUICK), [(420_000, 120_000), (0, 0)]),
     "comparison": lambda table: sc.compare(table, range(2, 5), methods=[QUICK, "skater"]),

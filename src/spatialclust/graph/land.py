@@ -5,6 +5,7 @@ Within one land, an edge is over water if it, and every slight detour from it, i
 cove can be walked round, and a bay, lake or estuary cannot.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -90,7 +91,7 @@ def crosses_barrier(nodes: Nodes, edges: Ints, barriers: Geometry) -> Bools:
     if not len(edges) or not len(lines):
         return np.zeros(len(edges), dtype=np.bool_)
     world = _World.of(nodes)
-    nudge = 1e-11 * np.nanmax(np.abs(world.xy)) * np.array([1, np.e / 4])  # in no direction that a line will have
+    nudge = 1e-11 * np.nanmax(np.abs(world.xy)) * np.array([1, math.e / 4])  # in no direction that a line will have
     return _Lines(_World(world.xy + nudge, world.west), lines, edges).crossed(edges)
 
 
