@@ -117,9 +117,15 @@ def test_the_recorded_call_gives_the_same_result(gauges, name):
     exec(str(result.run.call), names := result.run.call.data)
     again = names["result"]
     assert type(again) is type(result)
-    assert as_json(again) == as_json(result) == as_json(pickle.loads(pickle.dumps(result)))
+    assert as_json(again) == as_json(result)
     if result.layers:
         pd.testing.assert_frame_equal(again.to_geodataframe(), result.to_geodataframe())
+
+
+@pytest.mark.parametrize("name", ["own graph", "comparison"])
+def test_pickling_keeps_the_record(gauges, name):
+    result = CALLS[name](gauges)
+    assert as_json(pickle.loads(pickle.dumps(result))) == as_json(result)
 
 
 @pytest.mark.parametrize("name", ["fewer sites", "homogeneity", "interpolation", "assignment", "comparison"])
