@@ -198,7 +198,7 @@ def _recorded(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str | os.PathLike):
-        hashes = {path: _file_hash(path, path.stat().st_ctime_ns) for path in _files_behind(os.fspath(value))}
+        hashes = {path: _file_hash(path, path.stat().st_ctime_ns) for path in files_behind(os.fspath(value))}
         return File(os.fspath(value), hashes) if hashes else str(value)
     if value is None or isinstance(value, int | float | range):
         return value
@@ -221,12 +221,14 @@ def _recorded(value: Any) -> Any:
     return data
 
 
-def _files_behind(text: str) -> list[Path]:
-    """A file with its sidecars, or the files of a folder such as a .gdb. Nothing, if the text names neither."""
+def files_behind(text: str) -> list[Path]:
+    """A file with its sidecars, or the files of a .gdb or a folder of shapefiles. Nothing, for other text."""
     for name in (text, *re.split('[|"]', text)):  # a layer is file|layername=..., and a variable NETCDF:"file":...
         path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - pathlib's raises for a column such as "~a"
         if name.lower().rstrip("/\\").endswith(_FOLDERS) and os.path.isdir(path):  # noqa: PTH112
             return sorted(file for file in path.rglob("*") if file.is_file())
+        if name and os.path.isdir(path):  # noqa: PTH112
+            return [file for shapefile in sorted(path.glob("*.shp")) for file in files_behind(str(shapefile))]
         if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 - or for very long text
             endings = _SIDECARS.get(path.suffix.lower(), ())
             beside = [path.with_suffix(end.upper() if path.suffix.isupper() else end) for end in endings]

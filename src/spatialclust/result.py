@@ -19,9 +19,12 @@ from spatialclust.write.files import (
     REPORT_SUFFIXES,
     TABLE_SUFFIXES,
     Target,
+    check_not_read,
+    check_takes_edges,
     check_target,
     replacing,
 )
+from spatialclust.write.inputs import files_read
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -120,18 +123,23 @@ class Result(ABC):
             raise
         return ax
 
-    def to_file(self, path: Target, overwrite: bool = False, *, plot: str | None = None) -> tuple[str, ...]:
+    def to_file(
+        self, path: Target, overwrite: bool = False, *, plot: str | None = None, all_edges: bool = False
+    ) -> tuple[str, ...]:
         """Write the result, in the format that the file's name asks for.
 
         Parameters
         ----------
         path : path
-            A .gpkg gets every layer and table. A .csv, .parquet or .geojson gets the first layer, and a .tif the
-            raster. An .html file is the report. A .png, .svg or .pdf is a plot.
+            A .gpkg gets every layer and table. A .csv, .parquet, .geojson, .fgb or .shp gets the first layer, an .xlsx
+            that and the tables, and a .tif the raster. An .html file is the report. A .png, .svg or .pdf is a plot.
         overwrite : bool
-            Whether to replace a file that exists.
+            Whether to replace a file that exists. A GeoPackage keeps the layers that are not ours, and nothing that the
+            run read is ever replaced.
         plot : str, optional
             For a picture, which of `plots` to draw. By default the first.
+        all_edges : bool
+            Whether a GeoPackage of over 100,000 nodes gets every edge, and not only those that cross a border.
 
         Returns
         -------
@@ -147,21 +155,24 @@ class Result(ABC):
         """
         others = () if plot else TABLE_SUFFIXES + RASTER_SUFFIXES + REPORT_SUFFIXES
         path = check_target(path, overwrite, others + FIGURE_SUFFIXES)
+        check_not_read(path, files_read(self.call))
+        if all_edges:
+            check_takes_edges(path)
+        if path.suffix.lower() in REPORT_SUFFIXES:
+            from spatialclust.report.page import report_html
+
+            content = report_html(self).encode()
+        elif path.suffix.lower() in FIGURE_SUFFIXES:
+            from spatialclust.plot.figures import render
+
+            content = render(self._plot_of(plot).figure(), path.suffix[1:].lower(), dpi=200)
+        else:
+            from spatialclust.write.results import write_data
+
+            return tuple(write_data(self, path, overwrite, all_edges))
         with replacing(path, overwrite) as draft:
-            if path.suffix.lower() in REPORT_SUFFIXES:
-                from spatialclust.report.page import report_html
-
-                draft.write_text(report_html(self), encoding="utf-8")
-                return ()
-            if path.suffix.lower() in FIGURE_SUFFIXES:
-                from spatialclust.plot.figures import render
-
-                draft.write_bytes(render(self._plot_of(plot).figure(), path.suffix[1:].lower(), dpi=200))
-                return ()
-            from spatialclust.write.results import write_beside, write_data
-
-            notes = write_data(self, draft)
-        return (*notes, *write_beside(self, path, overwrite))
+            draft.write_bytes(content)
+        return ()
 
     def to_geodataframe(self, layer: str | None = None) -> GeoDataFrame:
         """A layer as a GeoDataFrame, in the input's CRS.

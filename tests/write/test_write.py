@@ -14,10 +14,10 @@ import spatialclust as sc
 from spatialclust import work
 from spatialclust.calls import typed_as
 from spatialclust.tasks.graph import GraphResult
-from spatialclust.write import formats
+from spatialclust.write import columns
 from spatialclust.write.geopackage import read_regions
 
-SUFFIXES = [".gpkg", ".parquet", ".geojson", ".csv"]
+SUFFIXES = [".gpkg", ".parquet", ".geojson", ".fgb", ".csv"]
 
 
 def read(path):
@@ -74,7 +74,7 @@ def test_unusual_types_are_written(tmp_path, suffix):
     assert set(columns) <= set(written)
     assert (written["mixed"][1], written["kind"][2], int(written["huge"][0])) == ("a", "a", 2**63 + 1)
     assert pd.isna(written["kind"][1])
-    assert suffix == ".parquet" or written["lists"][1] == "[2, 3]"
+    assert str(written["lists"][1]) in ("[2, 3]", "[2 3]")
     assert pd.Timestamp(written["day"][0]) == pd.Timestamp("2020-01-02")
 
 
@@ -175,7 +175,7 @@ def test_ctrl_c_between_blocks_leaves_no_file(result, tmp_path, monkeypatch, suf
     def display(title, total):
         yield interrupt
 
-    monkeypatch.setattr(formats, "_BLOCK", 10)
+    monkeypatch.setattr(columns, "_BLOCK", 10)
     token = work.display.set(display)
     try:
         with pytest.raises(KeyboardInterrupt):

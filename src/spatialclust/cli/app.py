@@ -36,6 +36,10 @@ COMMANDS: list[Callable[..., None]] = [
     interpolate,
 ]
 
+_OUT_OF_MEMORY = (
+    "The computer ran out of memory. Close other programs, use fewer rows or variables, or run it where there is more."
+)
+
 Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most N threads.  [default: all cores]")]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -74,14 +78,22 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
         from spatialclust.calls import typed_as
         from spatialclust.kernel import start_without_blas
 
+        arguments = list(values.values())
         try:
             for name, group in groups.items():
                 values[name] = group(**{member: values.pop(member) for member in members[name]})  # type: ignore[operator]
+                if isinstance(values[name], Outputs):
+                    values[name].check_apart_from(arguments)
             with reporting(), typed_as(["spatialclust", *sys.argv[1:]]):
                 start_without_blas()
                 function(**values)
         except InputError as error:
             say(f"Error: {error}", err=True)
+            raise typer.Exit(2) from None
+        except Exception as error:
+            if not isinstance(error, MemoryError) and "std::bad_alloc" not in str(error):  # as GEOS puts it
+                raise
+            say(f"Error: {_OUT_OF_MEMORY}", err=True)
             raise typer.Exit(2) from None
 
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]

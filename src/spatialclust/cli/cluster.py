@@ -22,6 +22,7 @@ class Checks:
 class Files(Outputs):
     """What to write."""
 
+    has_edges = True
     kinds = (*_STEPS, "dendrogram", "silhouette", "profiles", "pairs", "ordination", "stability")
 
 

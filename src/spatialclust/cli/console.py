@@ -1,5 +1,6 @@
 """The terminal: results to stdout; progress and notes to stderr. Users' text is never read as markup or as controls."""
 
+import errno
 import os
 import shutil
 import sys
@@ -7,27 +8,41 @@ import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-if TYPE_CHECKING:
-    pass
+from spatialclust.errors import InputError
 
 _PATIENCE = 1.0  # seconds of work before its progress is shown
 _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160)) if chr(code) != "\n"}
 
 
 def say(text: str, *, err: bool = False) -> None:
-    """Print text as it is, but for control characters and those that the terminal cannot show."""
+    """Print text as it is, but for control characters and those that the terminal cannot show.
+
+    Once nobody reads, as after `| head`, the rest goes nowhere, and the command goes on to write its files.
+    """
     stream = sys.stderr if err else sys.stdout
+    if stream is None:  # closed from the start
+        return
     encoding = stream.encoding or "utf-8"
-    print(text.translate(_CONTROLS).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    try:
+        print(text.translate(_CONTROLS).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except OSError as error:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())  # or Python would try again as it exits
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # a closed pipe; Windows gives the second
+            raise InputError(f"Cannot print the results: {error.strerror}. Send them elsewhere.") from None
 
 
 def say_notes(notes: Iterable[str]) -> None:
     """Print each note once, as a list."""
-    width = shutil.get_terminal_size().columns if sys.stderr.isatty() else sys.maxsize
+    width = shutil.get_terminal_size().columns if _is_watched() else sys.maxsize
     for note in dict.fromkeys(notes):
         say(textwrap.fill(note, width, initial_indent="- ", subsequent_indent="  "), err=True)
+
+
+def _is_watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 @contextmanager
@@ -76,7 +91,7 @@ def _shown(title: str, total: int) -> Iterator[Callable[[int], None]]:
     if os.environ.get("SPATIALCLUST_PROGRESS") == "1":  # for a program that draws the bar itself
         yield lambda done: say(f"Progress: {done}/{total} {title}", err=True)
         return
-    if not sys.stderr.isatty():
+    if not _is_watched():
         say(f"{title}...", err=True)
         yield lambda _: None
         return

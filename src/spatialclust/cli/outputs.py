@@ -2,15 +2,23 @@
 
 import inspect
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from spatialclust.cli.console import say, say_notes
 from spatialclust.cli.options import Overwrite, option, pairs
 from spatialclust.errors import InputError, check_choice
-from spatialclust.write.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, TABLE_SUFFIXES, check_target
+from spatialclust.write.files import (
+    FIGURE_SUFFIXES,
+    MANY_NODES,
+    REPORT_SUFFIXES,
+    TABLE_SUFFIXES,
+    check_not_read,
+    check_takes_edges,
+    check_target,
+)
 
 if TYPE_CHECKING:
     from spatialclust.result import Result
@@ -20,11 +28,13 @@ if TYPE_CHECKING:
 class Outputs:
     """The options for a result's files. Bad names are refused as soon as it is made, and so before the work.
 
-    A command's subclass lists the `kinds` of plot that its result has, and the `suffixes` that -o takes.
+    A command's subclass lists the `kinds` of plot that its result has, and the `suffixes` that -o takes. It sets
+    `has_edges` if its result is a clustering.
     """
 
     kinds: ClassVar[tuple[str, ...]] = ()
     suffixes: ClassVar[tuple[str, ...]] = TABLE_SUFFIXES
+    has_edges: ClassVar[bool] = False
 
     output: Path | None = None
     map_file: Annotated[Path | None, option("Draw a .png, .svg or .pdf map.", "FILE", "--map")] = None
@@ -32,6 +42,9 @@ class Outputs:
     report: Annotated[Path | None, option("Write an .html report that works offline.", "FILE")] = None
     overwrite: Overwrite = False
     json: Annotated[bool, option("Print the results as JSON.", None, "--json")] = False
+    all_edges: Annotated[
+        bool, option(f"Past {MANY_NODES:,} points, still put every edge in the .gpkg.", None, "--all-edges")
+    ] = False
 
     @classmethod
     def parameters(cls) -> dict[str, inspect.Parameter]:
@@ -45,12 +58,26 @@ class Outputs:
             del found["map_file"]
         if not cls.kinds:
             del found["plot"]
+        if not cls.has_edges:
+            del found["all_edges"]
         return found
 
     def __post_init__(self) -> None:
         paths = [check_target(path, self.overwrite, suffixes).resolve() for path, suffixes in self.targets() if path]
         if twice := [path for path in paths if paths.count(path) > 1]:
             raise InputError(f'Two outputs are both "{twice[0].name}". Give each its own name.')
+        if self.all_edges:
+            check_takes_edges(self.output)
+
+    def check_apart_from(self, arguments: Iterable[Any]) -> None:
+        """Refuse to replace a file that any of the command's other arguments names."""
+        from spatialclust.calls import files_behind
+
+        targets = [path for path, _ in self.targets() if path]
+        given = [item for value in arguments for item in (value if isinstance(value, list | tuple) else [value])]
+        inputs = [item for item in given if isinstance(item, str | Path) and not any(item is path for path in targets)]
+        for path in targets:
+            check_not_read(path.expanduser(), (file for item in inputs for file in files_behind(str(item))))
 
     @property
     def figures(self) -> list[tuple[str, Path]]:
@@ -78,5 +105,7 @@ class Outputs:
         say_notes(result.notes)
         for kind, path in [*self.figures, (None, self.output), (None, self.report)]:
             if path:
-                say_notes(result.to_file(path, self.overwrite, plot=kind))
+                say_notes(
+                    result.to_file(path, self.overwrite, plot=kind, all_edges=self.all_edges and path is self.output)
+                )
                 say(f"Wrote {path}", err=True)

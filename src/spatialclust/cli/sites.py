@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Files(Outputs):
     """What to write."""
 
+    has_edges = True
     kinds = ("skill", "served", "rank", "clusters", "map")
 
     estimates: Annotated[Path | None, o.option("Write the dropped sites' estimated series as .csv.", "FILE")] = None

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _MOST_HOVERED = 6  # variables
 _TYPES = {0: "Point", 1: "LineString", 3: "Polygon", 4: "MultiPoint", 5: "MultiLineString", 6: "MultiPolygon"}
+_MULTIPLES = {0: 4, 1: 5, 3: 6}
 
 
 def cluster_layers(result: Clusters, columns: Mapping[str, Any] | None = None) -> LazyLayers:
@@ -102,13 +103,24 @@ def region_layer(result: Clusters) -> Layer:
     return Layer(result.summary, (), shapes.__getitem__, "MultiPolygon", result.nodes.crs, style)
 
 
+def border_layer(result: Clusters) -> Layer:
+    """Only the edges that cross a border, and the links."""
+    graph, labels = result.graph, result.labels
+    crossing = graph.edges[labels[graph.edges[:, 0]] != labels[graph.edges[:, 1]]]
+    inner_links = graph.links[labels[graph.links[:, 0]] == labels[graph.links[:, 1]]]
+    return _edge_layer(result.nodes, {"kept": np.concatenate([crossing, inner_links])}, graph.links, labels)
+
+
 def edge_layer(nodes: Nodes, graph: Graph, *, dropped: bool, labels: Ints | None = None) -> Layer:
     """The graph's edges, and on request those that filters dropped, with their length and status."""
-    groups = {"kept": graph.edges, **(graph.dropped if dropped else {})}
+    return _edge_layer(nodes, {"kept": graph.edges, **(graph.dropped if dropped else {})}, graph.links, labels)
+
+
+def _edge_layer(nodes: Nodes, groups: Mapping[str, Ints], links: Ints, labels: Ints | None) -> Layer:
     edges = np.concatenate(list(groups.values()))
     status = np.repeat(np.arange(len(groups)), [len(group) for group in groups.values()])
-    if len(graph.links):
-        linked = np.isin(edge_keys(edges), edge_keys(graph.links))
+    if len(links):
+        linked = np.isin(edge_keys(edges), edge_keys(links))
         restored = linked & (status > 0)  # a filter dropped it, and a link put it back: it is listed once
         edges, status = edges[~restored], np.where(linked, len(groups), status)[~restored]
     table = pd.DataFrame({"source": node_names(nodes, edges[:, 0]), "target": node_names(nodes, edges[:, 1])})
@@ -134,8 +146,9 @@ def edge_layer(nodes: Nodes, graph: Graph, *, dropped: bool, labels: Ints | None
 
 
 def _geometry_type(shapes: Shapes) -> str:
-    """GDAL's name for the type that all the shapes have."""
+    """GDAL's name for the type that all the shapes have. Among multipolygons, a polygon counts as one."""
     types = set(np.unique(shapely.get_type_id(shapes)).tolist()) - {-1}
+    types -= {single for single, multiple in _MULTIPLES.items() if multiple in types}
     name = _TYPES.get(types.pop()) if len(types) == 1 else None
     if name is None:
         return "Unknown"

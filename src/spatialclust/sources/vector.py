@@ -23,6 +23,8 @@ _POINTER = re.compile(rb"<OGRVRTDataSource|<OGRWFSDataSource|WFS_Capabilities|gd
 _LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(?:link|url|href)"', re.IGNORECASE)
 _ARCHIVED = (".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".tab")
 _OFFLINE = {"GML_DOWNLOAD_SCHEMA": "NO", "GML_DOWNLOAD_WFS_SCHEMA": "NO"}  # the second is its name before GDAL 3.10
+# FlatGeobuf's own Arrow reader garbles the row of a feature that has no geometry.
+_CONFIG = {**_OFFLINE, "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES"}
 # GDAL gives every KML layer these fields. The first say how to draw it, and the others are often empty.
 _KML_DISPLAY = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 _KML_OPTIONAL = ["id", "description", "Description", "timestamp", "begin", "end"]
@@ -64,8 +66,8 @@ def _gdal(path: Path) -> Iterator[None]:
     """GDAL offline and quiet, with its failures as our errors."""
     import pyogrio
 
-    before = {option: pyogrio.get_gdal_config_option(option) for option in _OFFLINE}
-    pyogrio.set_gdal_config_options(_OFFLINE)
+    before = {option: pyogrio.get_gdal_config_option(option) for option in _CONFIG}
+    pyogrio.set_gdal_config_options(_CONFIG)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks on a format's finer points

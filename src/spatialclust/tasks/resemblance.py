@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,28 +17,32 @@ from spatialclust.nodes.model import Nodes, Variable
 from spatialclust.nodes.read import read_nodes
 from spatialclust.regions.faces import grouped
 from spatialclust.regions.summary import OWN_COLUMNS
+from spatialclust.sources.vector import gdal_path
 from spatialclust.write.files import Target
+from spatialclust.write.geopackage import find_result
 
 _MOST_SIMILAR = 3
 _FALSE_ALARMS = 0.01  # the share of a region's own kind of points that are flagged, over all the variables
 _BORROWED = 3  # values' worth of the other regions' spread, which steadies a small region's
 
 
-def read_gauges(path: Target, regions: pd.DataFrame, points: Nodes) -> tuple[Nodes, Ints] | None:
+def read_gauges(source: Target, regions: pd.DataFrame, points: Nodes) -> tuple[Nodes, Ints] | None:
     """A GeoPackage's nodes, with those of its variables that the points have, and their clusters. None if no such."""
-    from pyogrio import read_dataframe, read_info
+    from pyogrio import read_info
 
-    path = Path(path).expanduser()
-    settings = json.loads(read_dataframe(path, layer="run").set_index("key")["value"]["settings"])
+    path, stored = find_result(source)
+    if (layer := stored.name_of("nodes")) is None:
+        return None
+    settings = json.loads(stored.run["settings"])
     names = [name for name in regions.columns.drop([*OWN_COLUMNS, "geometry"], errors="ignore") if _has(points, name)]
-    names = [name for name in names if name in read_info(path, layer="nodes")["fields"]]
+    names = [name for name in names if name in read_info(gdal_path(path), layer=layer)["fields"]]
     if not names or settings["metric"] == "correlation":
         return None
     options: dict[str, Any] = {
         option: [name for name in settings.get(option, []) if name in names] for option in ("log", "categories")
     }
     weights = {name: weight for name, weight in settings.get("weights", {}).items() if name in names}
-    gauges = read_nodes(path, layer="nodes", id=settings.get("id"), variables=names, weights=weights, **options)
+    gauges = read_nodes(path, layer=layer, id=settings.get("id"), variables=names, weights=weights, **options)
     return gauges, gauges.table["cluster"].fillna(-1).to_numpy(dtype=np.intp)
 
 

@@ -1,6 +1,10 @@
 """A raster as a GeoTIFF, and the style beside it that QGIS opens it with."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -22,13 +26,25 @@ def write_geotiff(raster: Raster, path: Path) -> None:
     place = {"crs": raster.crs, "transform": rasterio.Affine(*raster.transform[:6])}
     form = {"dtype": dtype, "nodata": nodata, "interleave": "band", "photometric": "minisblack", "tiled": True}
     packing = {"compress": "deflate", "predictor": predictor, "zlevel": 1}
-    with rasterio.open(path, "w", "GTiff", width, height, len(raster.bands), **place, **form, **packing) as file:
+    with _opened(path, width=width, height=height, count=len(raster.bands), **place, **form, **packing) as file:
         for index, (name, band) in enumerate(raster.bands.items(), 1):
             cells = band.astype(dtype)
             if band.dtype.kind in "iu" and not whole:
                 cells[band == -1] = np.nan
             file.write(cells, index)
             file.set_band_description(index, name)
+
+
+@contextmanager
+def _opened(path: Path, **profile: Any) -> Iterator[Any]:
+    """A GeoTIFF that is made in memory, since GDAL does not report a write that fails as it closes a file."""
+    from rasterio.io import MemoryFile
+
+    with MemoryFile() as memory:
+        with memory.open(driver="GTiff", bigtiff="if_safer", **profile) as file:
+            yield file
+        with path.open("wb") as copy:
+            shutil.copyfileobj(memory, copy)
 
 
 def write_style(raster: Raster, path: Path, overwrite: bool) -> tuple[str, ...]:

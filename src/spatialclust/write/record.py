@@ -30,6 +30,7 @@ def run_table(result: Contract, notes: Sequence[str]) -> pd.DataFrame:
     rows = {
         "format_version": FORMAT_VERSION,
         "spatialclust_version": version("spatialclust"),
+        "kind": type(result).__name__,
         **{name: fact for name, fact in result.finding.facts.items() if not isinstance(fact, np.ndarray)},
         **account,
         "settings": without_folders(result.run.settings),

@@ -6,65 +6,76 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spatialclust.contract.features import as_features
+from spatialclust.contract.features import as_features, border_layer
 from spatialclust.contract.layers import Layer, Raster
 from spatialclust.contract.model import Contract
-from spatialclust.errors import InputError
+from spatialclust.errors import InputError, counted
 from spatialclust.geometry.projection import require_coordinates
-from spatialclust.write import formats
-from spatialclust.write.files import RASTER_SUFFIXES
-from spatialclust.write.geopackage import write_layers
+from spatialclust.regions.clusters import Clusters
+from spatialclust.write.files import MANY_NODES, RASTER_SUFFIXES, replacing
+from spatialclust.write.formats import write_csv, write_parquet
+from spatialclust.write.gdal import write_flatgeobuf, write_shapefile
+from spatialclust.write.geojson import write_geojson
+from spatialclust.write.geopackage import write_geopackage
 from spatialclust.write.raster import write_geotiff, write_style
-from spatialclust.write.record import run_table
+from spatialclust.write.workbook import write_workbook
+
+_ONE_LAYER = {".parquet": write_parquet, ".geojson": write_geojson, ".fgb": write_flatgeobuf, ".shp": write_shapefile}
 
 
-def write_data(result: Contract, path: Path) -> tuple[str, ...]:
-    """Write to a path that is free. Returns notes on what the format made us change."""
+def write_data(result: Contract, path: Path, overwrite: bool, all_edges: bool) -> list[str]:
+    """Returns notes on what the format made us change."""
+    if path.suffix.lower() == ".gpkg":
+        return write_geopackage(result, *_all_layers(result, path, all_edges), path, overwrite)
+    name, first = _first_layer(result)
+    if path.suffix.lower() not in RASTER_SUFFIXES:
+        with replacing(path, overwrite) as draft:
+            return _write_rows(result, name, as_features(first), draft)
+    if not isinstance(first, Raster):
+        raise InputError(f'The result is no grid, so it cannot go to "{path.name}". End its name in .gpkg or .csv.')
+    with replacing(path, overwrite) as draft:
+        write_geotiff(first, draft)
+    return list(write_style(first, path, overwrite))
+
+
+def _write_rows(result: Contract, name: str, layer: Layer, path: Path) -> list[str]:
     suffix = path.suffix.lower()
-    if suffix == ".gpkg":
-        return _write_geopackage(result, path)
-    first = _first_layer(result)
-    if suffix in RASTER_SUFFIXES:
-        if not isinstance(first, Raster):
-            raise InputError(f'The result is no grid, so it cannot go to "{path.name}". End its name in .gpkg or .csv.')
-        write_geotiff(first, path)
-        return ()
-    layer = as_features(first)
     if suffix == ".csv":
-        return tuple(formats.write_csv(_with_coordinates(layer), path))
+        return write_csv(_with_coordinates(_as_written(layer)), path)
+    if suffix == ".xlsx":
+        tables = {key: Layer(table.frame) for key, table in result.tables.items() if key != name}
+        return write_workbook({name: _with_coordinates(layer), **tables}, path)
     if layer.shapes is None:
         raise InputError(f'The result has no map, so it cannot go to "{path.name}". End its name in .csv or .gpkg.')
     _require_geometry(layer, path)
-    return tuple((formats.write_parquet if suffix == ".parquet" else formats.write_geojson)(layer, path))
+    return _ONE_LAYER[suffix](layer, path)
 
 
-def write_beside(result: Contract, path: Path, overwrite: bool) -> tuple[str, ...]:
-    """What goes beside a file that is now in place: a GeoTIFF's style."""
-    first = _first_layer(result) if path.suffix.lower() in RASTER_SUFFIXES else None
-    return write_style(first, path, overwrite) if isinstance(first, Raster) else ()
+def _first_layer(result: Contract) -> tuple[str, Layer | Raster]:
+    """With its name. It is the first table, if the result has nothing to put on a map."""
+    if first := next(iter(result.layers.items()), None):
+        return first
+    name, table = next(iter(result.tables.items()))
+    return name, Layer(table.frame)
 
 
-def _first_layer(result: Contract) -> Layer | Raster:
-    """Or the first table, if the result has nothing to put on a map."""
-    return next(iter(result.layers.values()), None) or Layer(next(iter(result.tables.values())).frame)
-
-
-def _write_geopackage(result: Contract, path: Path) -> tuple[str, ...]:
-    """The features, the tables and the run. A raster goes in as points, unless there are features to stand for it."""
+def _all_layers(result: Contract, path: Path, all_edges: bool) -> tuple[dict[str, Layer], list[str]]:
+    """The features and the tables. A raster goes in as points, unless there are features to stand for it."""
     layers: dict[str, Layer] = {}
-    for name, layer in result.layers.items():
-        if isinstance(layer, Layer) or len(result.layers) == 1:
+    notes, offered = [], result.layers
+    for name in offered:
+        if name == "edges" and isinstance(result, Clusters) and len(result.nodes) > MANY_NODES and not all_edges:
+            layers[name] = border_layer(result)
+            notes.append(
+                f"Of {counted(len(result.graph.edges), 'edge')}, wrote only the {len(layers[name].table):,} that cross "
+                "a border or link two parts. For all of them, pass --all-edges (all_edges=True)."
+            )
+        elif isinstance(layer := offered[name], Layer) or len(offered) == 1:
             layers[name] = as_features(layer)
             _require_geometry(layers[name], path)
     for name, table in result.tables.items():
         layers.setdefault(name, Layer(table.frame))  # a layer of the same name holds the table's columns already
-    notes: list[str] = []
-    for name, layer in layers.items():
-        # SQLite ignores letter case, and GeoPandas would hide a column called geometry behind its own.
-        layers[name], renamings = layer.named(str.lower, reserved=("geometry",))
-        notes += [note for note in renamings if note not in notes]
-    write_layers({**layers, "run": Layer(run_table(result, notes))}, path)
-    return tuple(notes)
+    return layers, notes
 
 
 def _require_geometry(layer: Layer, path: Path) -> None:
@@ -72,8 +83,18 @@ def _require_geometry(layer: Layer, path: Path) -> None:
         require_coordinates(layer.nodes.xy, f"{path.suffix} file")
 
 
+def _as_written(layer: Layer) -> Layer:
+    """The layer with the input's own spelling of the columns that were not used, such as 125.0 and TRUE."""
+    if layer.nodes is None or layer.nodes.as_written is None:
+        return layer
+    table = layer.table.copy(deep=False)
+    for name, text in layer.nodes.as_written.items():
+        table.isetitem(list(table.columns).index(name), text.array)
+    return replace(layer, table=table)
+
+
 def _with_coordinates(layer: Layer) -> Layer:
-    """The layer with columns for coordinates that only its geometry holds, since a CSV file has no geometry."""
+    """The layer with columns for coordinates that only its geometry holds, for a format that has no geometry."""
     nodes = layer.nodes
     if nodes is None or nodes.coordinate_columns or not nodes.located.any():
         return layer

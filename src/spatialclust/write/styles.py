@@ -6,6 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from spatialclust.contract.layers import Layer, Style
 from spatialclust.regions.colours import INK
 
+QML_START = "<!DOCTYPE qgis>\n"  # QGIS starts its own in another way
+
 _SYMBOLS = {"SimpleMarker": "marker", "SimpleLine": "line", "SimpleFill": "fill"}
 Look = tuple[str, Mapping[str, object]]  # the class of a symbol's layer, and its properties
 
@@ -91,4 +93,4 @@ def _label(root: Element, expression: str, *, around: bool) -> None:
 
 
 def _qml(root: Element) -> str:
-    return "<!DOCTYPE qgis>\n" + tostring(root, encoding="unicode")
+    return QML_START + tostring(root, encoding="unicode")
