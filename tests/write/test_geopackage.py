@@ -70,7 +70,7 @@ def test_results_join_a_project_and_replace_only_themselves(project, journal):
     for k in (3, 4):
         sc.cluster(sc.read_nodes(project, layer="wells"), k, method="ward").to_file(project, overwrite=True)
         assert keeps(project, before)
-        assert len(gpd.read_file(project, layer="regions")) == len(read_regions(project)) == k
+        assert len(ask(project, "SELECT * FROM regions")) == len(read_regions(project)) == k
     assert sorted(ask(project, "SELECT f_table_name FROM layer_styles")) == [
         ("edges",),
         ("nodes",),

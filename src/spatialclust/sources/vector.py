@@ -23,8 +23,11 @@ _POINTER = re.compile(rb"<OGRVRTDataSource|<OGRWFSDataSource|WFS_Capabilities|gd
 _LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(?:link|url|href)"', re.IGNORECASE)
 _ARCHIVED = (".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".tab")
 _OFFLINE = {"GML_DOWNLOAD_SCHEMA": "NO", "GML_DOWNLOAD_WFS_SCHEMA": "NO"}  # the second is its name before GDAL 3.10
-# FlatGeobuf's own Arrow reader garbles the row of a feature that has no geometry.
-_CONFIG = {**_OFFLINE, "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES"}
+_CONFIG = {
+    **_OFFLINE,
+    "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",  # its own Arrow reader garbles a feature that has no geometry
+    "GDAL_PAM_ENABLED": "NO",  # or reading a GeoPackage that holds a raster may leave an .aux.xml file
+}
 # GDAL gives every KML layer these fields. The first say how to draw it, and the others are often empty.
 _KML_DISPLAY = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 _KML_OPTIONAL = ["id", "description", "Description", "timestamp", "begin", "end"]
