@@ -54,3 +54,7 @@ def test_interpolate_at_points_and_on_a_grid(run):
     assert json.loads(run(*job, "--cell", 0.5, "-o", "out.tif", "--json").stdout)["shape"] == [10, 10]
     assert "already exists" in run(*job, "--cell", 0.5, "-o", "out.tif", code=2).stderr
     assert "End its name" in run(*job, "--at", "at.csv", "-o", "points.tif", code=2).stderr
+    table.assign(v=table["v"] + 1, h=table["v"]).to_csv("in.csv", index=False)
+    found = json.loads(run(*job, "--like", "out.tif", "--log", "--reach", 0.4, "--json").stdout)
+    assert (found["shape"], found["transform"]) == ([10, 10], "logarithm")
+    assert "has 4 bands" in run(*job, "--cell", 1, "--covariates", "h=out.tif", code=2).stderr

@@ -1,4 +1,4 @@
-"""Interpolating a value at points or on a grid, by region where that helps."""
+"""Interpolating a value at points, over polygons or on a grid, with its uncertainty."""
 
 from spatialclust.tasks.interpolate.outcome import Interpolation
 from spatialclust.tasks.interpolate.run import interpolate

@@ -1,0 +1,1 @@
+"""The steps that a model is made of, over plain arrays: transform, drift, variogram, neighbourhood and spread."""

@@ -1,0 +1,1 @@
+"""An interpolation as words, tables, maps and charts."""

@@ -1,0 +1,1 @@
+"""Where to predict, and what is known there: grids, polygons, masks, covariates and zones."""

@@ -1,0 +1,114 @@
+"""Rasters that the user gives: a grid to match, or covariates to look up. Nothing is fetched from the network."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spatialclust.arrays import Floats
+from spatialclust.errors import InputError
+from spatialclust.sources.paths import local_path
+from spatialclust.tasks.interpolate.where.grid import Grid
+
+# Only formats that hold their own cells: GDAL's others, such as VRT, may name any address.
+DRIVERS = {
+    ".tif": "GTiff",
+    ".tiff": "GTiff",
+    ".asc": "AAIGrid",
+    ".img": "HFA",
+    ".bil": "EHdr",
+    ".flt": "EHdr",
+    ".sdat": "SAGA",
+    ".hgt": "SRTMHGT",
+    ".nc": "netCDF",
+}
+_UNDECLARED = (-9999, -32768)  # no-data codes that files often fail to declare
+_STRIP = 2**22  # cells that are read at a time
+
+
+@dataclass(frozen=True, eq=False)
+class RasterFile:
+    """A raster's place on the map, and a name for each band. Its cells are read only where they are needed."""
+
+    path: Path
+    grid: Grid
+    names: tuple[str, ...]
+
+    @classmethod
+    def open(cls, source: str | Path) -> RasterFile:
+        """Read the header."""
+        from pyproj import CRS
+
+        path = local_path(source)
+        with _opened(path) as raster:
+            if not raster.count:
+                raise InputError(f'"{path.name}" holds several grids. Save the one that you want as a GeoTIFF.')
+            width, skew, west, shear, height, north = raster.transform[:6]
+            if raster.transform.is_identity or skew or shear:
+                problem = "is rotated" if skew or shear else "does not say where it lies on the map"
+                raise InputError(f'"{path.name}" {problem}. Save it as a georeferenced grid with north at the top.')
+            grid = Grid(west, north, width, height, raster.shape, CRS(raster.crs) if raster.crs else None)
+            bands = [f"{path.stem} {name or number}" for number, name in enumerate(raster.descriptions, 1)]
+        return cls(path, grid, (path.stem,) if len(bands) == 1 else tuple(bands))
+
+    def sample(self, band: int, xy: Floats, *, blend: bool) -> Floats:
+        """A band at points in the raster's CRS: the cell's own value, or a blend of the four nearest. NaN if none."""
+        column, row = self.grid.locate(xy)
+        height, width = self.grid.shape
+        inside = np.flatnonzero((column >= 0) & (column <= width) & (row >= 0) & (row <= height))
+        strips, found = row[inside].astype(np.intp) // max(1, _STRIP // width), np.full(len(xy), np.nan)
+        with _opened(self.path) as raster:
+            for strip in np.flatnonzero(np.bincount(strips)):
+                these = inside[strips == strip]
+                top, left = (max(int(axis[these].min()) - 1, 0) for axis in (row, column))
+                window = (top, min(int(row[these].max()) + 2, height)), (left, min(int(column[these].max()) + 2, width))
+                found[these] = _looked_up(_cells(raster, band, window), row[these] - top, column[these] - left, blend)
+        return found
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import rasterio
+    from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+    if path.suffix.lower() not in DRIVERS:
+        raise InputError(f'"{path.name}" is no raster that can be read. Give one that ends in {", ".join(DRIVERS)}.')
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with (
+                rasterio.Env(GDAL_CACHEMAX=2**26),
+                rasterio.open(path.absolute(), driver=DRIVERS[path.suffix.lower()]) as raster,
+            ):
+                yield raster
+    except RasterioError:
+        raise InputError(f'"{path.name}" is damaged, or is not the raster that its name says. Save it again.') from None
+
+
+def _cells(raster: Any, band: int, window: Any) -> Floats:
+    stored, nodata = raster.read(band + 1, window=window), raster.nodatavals[band]
+    cells = stored.astype(np.float64)
+    missing = np.isin(cells, _UNDECLARED) | ~(np.abs(cells) < 1e30)
+    if nodata is not None:
+        missing |= stored == nodata
+    return np.where(missing, np.nan, cells * raster.scales[band] + raster.offsets[band])
+
+
+def _looked_up(cells: Floats, row: Floats, column: Floats, blend: bool) -> Floats:
+    """Bilinear among the cells that have data, but NaN within a cell that has none."""
+    from scipy.ndimage import map_coordinates
+
+    height, width = cells.shape
+    own = cells[np.minimum(row.astype(np.intp), height - 1), np.minimum(column.astype(np.intp), width - 1)]
+    if not blend:
+        return np.asarray(own)
+    places, known = np.array([row, column]) - 0.5, ~np.isnan(cells)
+    total = map_coordinates(np.where(known, cells, 0), places, order=1, mode="nearest")
+    weight = 1.0 if known.all() else map_coordinates(known.astype(np.float64), places, order=1, mode="nearest")
+    return np.where(np.isnan(own), np.nan, total / np.maximum(weight, 0.1))
