@@ -85,3 +85,15 @@ def spoiled(n: int, k: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     limits = table.quantile(0.3).round(3)
     table = table.round(4).astype("str").mask(table < limits, "<" + limits.astype("str"), axis=1)
     return table.mask(rng.random(table.shape) < 0.1).assign(x=xy[:, 0], y=xy[:, 1]), truth
+
+
+def bent(shape: str, n: int, noise: float, seed: int, d: int = 4) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `planted`, with three regions: a "ring" or a winding "valley", and the ground on either side of it."""
+    rng = np.random.default_rng(seed)
+    xy = rng.random((n, 2))
+    x, y = (xy - 0.5).T
+    if shape == "ring":
+        truth = np.digitize(np.hypot(x, y), [0.22, 0.38])
+    else:
+        truth = np.digitize(y - 0.28 * np.sin(3 * np.pi * x + rng.uniform(0, 7)), [-0.14, 0.14])
+    return 1e5 * xy, rng.normal(size=(3, d))[truth] + noise * rng.normal(size=(n, d)), truth

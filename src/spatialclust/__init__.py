@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from spatialclust.estimator import SpatialClustering as SpatialClustering
     from spatialclust.graph.contiguity import contiguity_graph as contiguity_graph
     from spatialclust.graph.delaunay import delaunay_graph as delaunay_graph
+    from spatialclust.graph.given import table_graph as table_graph
     from spatialclust.graph.model import Graph as Graph
     from spatialclust.methods.kmeans import KMeans as KMeans
     from spatialclust.methods.kmedoids import KMedoids as KMedoids
@@ -78,6 +79,7 @@ _HOMES = {
     "interpolate": "tasks.interpolate",
     "path_distances": "clustering.matrices",
     "read_nodes": "nodes.read",
+    "table_graph": "graph.given",
     "select_sites": "tasks.sites",
 }
 __all__ = list(_HOMES)

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 import spatialclust as sc
 from benchmarks.harness import field, table_of
+from spatialclust.methods import kmeans
 from spatialclust.methods.names import METHODS
-from spatialclust.search import pairwise, pyramid
+from spatialclust.search import pairwise, repair
+from spatialclust.search.refining import refine
 from tests.cases import assert_connected, graphs, groups, on_graph, within
 
 VARIANTS = sc.Ward("direct"), sc.Ward(max_hops=2), sc.KMedoids("direct"), sc.KMedoids(max_hops=1), sc.Refined(0)
@@ -84,7 +86,9 @@ def test_tight_bounds_are_met(method):
 def test_the_ways_for_large_inputs_keep_the_promises(method, bounds, monkeypatch):
     monkeypatch.setattr(pairwise, "EXACT_NODES", 200)
     monkeypatch.setattr(pairwise, "LANDMARKS", 100)
-    monkeypatch.setattr(pyramid, "TOP_CELLS", 100)
+    monkeypatch.setattr(refine, "_PATCHES", 100)
+    monkeypatch.setattr(kmeans, "_PATCHES", 100)
+    monkeypatch.setattr(repair, "_PATCHES", 100)
     xy, values = field(600)
     values[::7, 0] = values[::50] = np.nan
     if getattr(method, "max_hops", None):

@@ -27,7 +27,7 @@ def test_series_are_summed_up_in_three_columns():
     table = pd.DataFrame({**LINE, **{f"t{step}": values for step, values in enumerate(series)}})
     result = sc.cluster(sc.read_nodes(table, series=["t*"]), 2, method="ward")
     row, members = result.summary.loc[result.labels[0]], series[:, :3]
-    assert list(row.index) == ["cluster", "size", "representative", "mean", "sd", "correlation"]
+    assert list(row.index) == ["cluster", "size", "representative", "mean", "sd", "correlation", "compactness"]
     assert row["mean"] == pytest.approx(members.mean())
     assert row["correlation"] == pytest.approx(np.corrcoef(members.T, members.mean(axis=1))[3, :3].mean())
 
@@ -35,5 +35,6 @@ def test_series_are_summed_up_in_three_columns():
 def test_the_finding_gives_the_counts_and_the_fit():
     result = sc.cluster(pd.DataFrame({**LINE, "rain": [0, 1, 2, 10, 11, 12]}), 2, method="ward")
     assert (
-        result.finding == "The 6 nodes form 2 connected clusters, of 3 each, that explain 97% of the variance in rain."
+        result.finding.headline
+        == "The 6 nodes form 2 connected clusters, of 3 each, that explain 97% of the variance in rain."
     )

@@ -1,6 +1,7 @@
 """`spatialclust cluster`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from spatialclust.cli import options as o
@@ -39,6 +40,7 @@ def cluster(
     measure: o.Measure,
     filters: o.Filters,
     sizes: o.Sizes,
+    previous: Annotated[Path | None, o.option("An earlier result, to keep its regions and numbers.", "GPKG")] = None,
     checks: Checks,
     files: Files,
     seed: o.Seed = 0,
@@ -55,9 +57,8 @@ def cluster(
 
     nodes = columns.read(source, **variables.options())
     groups = checks.groups and find_column(nodes.table, checks.groups)
-    result = run.cluster(
-        nodes, count, graph=filters.graph(nodes), method=chosen, bounds=bounds, seed=seed, **vars(measure)
-    )
+    options = {"method": chosen, "bounds": bounds, "previous": previous, "seed": seed, **vars(measure)}
+    result = run.cluster(nodes, count, graph=filters.graph(nodes), **options)
     stability = checks.stability or "stability" in kinds
     files.present(result.checked(significance=checks.significance, stability=stability, groups=groups))
 

@@ -70,7 +70,7 @@ class Variables:
     """What nodes are compared by."""
 
     vars: Annotated[
-        str | None, option("The variables, or the series' column of values.  [default: the measurements]", "A,B,'p_*'")
+        str | None, option("The variables, none, or a series' values.  [default: the measurements]", "A,B,'p_*'")
     ] = None
     series: Annotated[str | None, option("Time series instead: a file, or columns such as 'y19*'.", "FILE")] = None
     log: Annotated[str | None, option("Variables to take the logarithm of.", "A,B")] = None
@@ -87,7 +87,8 @@ class Variables:
         several = self.series and not Path(self.series).exists() and "," in self.series
         lists = {name: names(getattr(self, name)) for name in ("log", "categories", "presence")}
         series = names(self.series) if several else self.series
-        return {"variables": names(self.vars), "series": series, "weights": weights or None, **lists}
+        variables = [] if (self.vars or "").strip().lower() == "none" else names(self.vars)
+        return {"variables": variables, "series": series, "weights": weights or None, **lists}
 
 
 @dataclass(frozen=True)
@@ -99,23 +100,33 @@ class Filters:
     min_angle: Annotated[float | None, option("Drop edges that only thinner triangles hold.", "DEGREES")] = None
     land: Annotated[Path | None, option("Polygons of land: drop edges over water.", "FILE")] = None
     barriers: Annotated[Path | None, option("Lines: drop edges that cross one.", "FILE")] = None
-    contiguity: Annotated[str | None, option("How polygons touch.  [default: queen]", "queen|rook")] = None
+    contiguity: Annotated[str | None, option("How polygons touch.  [default: queen; rook on a grid]", "queen|rook")] = (
+        None
+    )
+    edges: Annotated[Path | None, option("Your own neighbours instead: a table of id pairs.", "FILE")] = None
     islands: Annotated[str, option("Leave the graph's parts apart, or link them.", "separate|link")] = "separate"
 
     def graph(self, nodes: "Nodes") -> "Graph":
-        """The contiguity of polygons, or the Delaunay graph of points."""
-
+        """The user's own edges, the contiguity of polygons, or the Delaunay graph of points."""
         filters = {name: getattr(self, name) for name in ("max_edge", "min_angle", "land", "barriers")}
+        if self.edges is not None:
+            from spatialclust.graph.given import table_graph
+
+            self._refuse([*filters, "no_trim", "contiguity"], "--edges says which nodes are adjacent")
+            return table_graph(self.edges, nodes, islands=self.islands)
         if self.contiguity is None and not nodes.are_polygons:
             from spatialclust.graph.delaunay import delaunay_graph
 
             return delaunay_graph(nodes, trim=not self.no_trim, islands=self.islands, **filters)
-        from spatialclust.graph.contiguity import contiguity_graph
+        from spatialclust.graph.contiguity import contiguity_graph, usual_rule
 
-        if given := [name for name, value in {**filters, "no_trim": self.no_trim or None}.items() if value is not None]:
-            flag = "--" + given[0].replace("_", "-")
-            raise InputError(f"Polygons are adjacent where they touch, so {flag} does not apply. Leave it out.")
-        return contiguity_graph(nodes, rule=self.contiguity or "queen", islands=self.islands)
+        self._refuse([*filters, "no_trim"], "Polygons are adjacent where they touch")
+        return contiguity_graph(nodes, rule=self.contiguity or usual_rule(nodes), islands=self.islands)
+
+    def _refuse(self, options: list[str], reason: str) -> None:
+        for name in options:
+            if (value := getattr(self, name)) is not None and value is not False:
+                raise InputError(f"{reason}, so --{name.replace('_', '-')} does not apply. Leave it out.")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from spatialclust.clustering.previous import Previous
 from spatialclust.contract.model import Finding, Table, Verdict
 from spatialclust.errors import counted
 from spatialclust.quality.significance import Significance
@@ -25,17 +26,26 @@ class Checks:
     agreement: Agreement | None = None
 
 
-def cluster_finding(result: Clusters, checks: Checks) -> Finding:
-    """The clusters' sizes and fit, and what each test says of them."""
-    sentences, verdicts = [], []
+def cluster_finding(result: Clusters, compactness: float, checks: Checks, previous: Previous | None) -> Finding:
+    """The clusters' sizes, fit and shape, and what each test says of them."""
+    sentences, verdicts = [f"Their compactness is {compactness:.2f}, where 1 is round and 0 is a thread."], []
     facts = {
         "k": result.k,
         "n_nodes": len(result.labels),
         "n_edges": len(result.graph.edges),
         "explained": result.explained,
+        "compactness": compactness,
         "variables": [variable.name for variable in result.nodes.variables],
         "representatives": result.representatives,
     }
+    if previous:
+        known, moved = int((previous.labels >= 0).sum()), int(previous.moved(result.labels).sum())
+        new = int((result.labels >= 0).sum()) - known
+        sentences.append(
+            f"Of the {counted(known, 'node')} in the previous result too, {moved:,} moved to another cluster. "
+            f"{counted(new, 'is', 'are')} new, and {counted(previous.n_gone, 'is', 'are')} gone."
+        )
+        facts |= {"n_moved": moved, "n_new": new, "n_gone": previous.n_gone}
     if test := checks.significance:
         verdicts.append(Verdict(repr(test), test.p_value <= _LEVEL))
         facts["p_value"] = test.p_value
@@ -54,14 +64,22 @@ def cluster_finding(result: Clusters, checks: Checks) -> Finding:
     return Finding(_headline(result), sentences, verdicts, facts)
 
 
-def summary_table(result: Clusters) -> Table:
+def summary_table(result: Clusters, measures: list[str]) -> Table:
     """A row for each cluster. Where there is no room for every variable, the most telling ones are shown."""
     if result.nodes.compares_series:
         caption = "The members' average mean and standard deviation, and correlation with their cluster's mean series."
         return Table("Clusters", result.summary, caption)
     telling = result.summary.columns[len(OWN_COLUMNS) + result.telling_columns(_MOST_VARIABLES)]
     caption = "Each variable's mean, or its commonest category, in its original units."
-    return Table("Clusters", result.summary, caption, chief_columns=[*OWN_COLUMNS, *telling])
+    return Table("Clusters", result.summary, caption, chief_columns=[*OWN_COLUMNS, *measures, *telling])
+
+
+def moved_table(result: Clusters, previous: Previous) -> Table:
+    """The nodes that are in another cluster than before."""
+    rows = np.flatnonzero(previous.moved(result.labels))
+    moves = result.nodes.labels(rows).reset_index(drop=True).to_frame("id")
+    moves = moves.assign(previous_cluster=previous.labels[rows], cluster=result.labels[rows])
+    return Table("Moved since the previous result", moves, printed=20 if len(rows) else 0)
 
 
 def groups_table(match: Agreement) -> Table:
@@ -72,10 +90,13 @@ def groups_table(match: Agreement) -> Table:
 
 def _headline(result: Clusters) -> str:
     sizes = np.bincount(result.labels + 1)[1:]
-    nodes, variance = counted(int(sizes.sum()), "node"), f"{result.explained:.0%} of the variance in {_subject(result)}"
+    nodes = counted(int(sizes.sum()), "node")
+    each = f"{sizes.min():,} to {sizes.max():,}" if sizes.min() < sizes.max() else f"{sizes[0]:,}"
+    if not result.nodes.variables:
+        return f"The {nodes} form {counted(result.k, 'connected district')}, of {each} each, by shape and size alone."
+    variance = f"{result.explained:.0%} of the variance in {_subject(result)}"
     if result.k == 1:
         return f"One cluster holds {'the only node' if sizes[0] == 1 else 'all ' + nodes}, and explains {variance}."
-    each = f"{sizes.min():,} to {sizes.max():,}" if sizes.min() < sizes.max() else f"{sizes[0]:,}"
     return f"The {nodes} form {result.k:,} connected clusters, of {each} each, that explain {variance}."
 
 

@@ -1,5 +1,6 @@
 """Turning what users pass into nodes, a graph and a Space, in an order that does not depend on the rows'."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -9,10 +10,11 @@ import numpy as np
 from spatialclust.arrays import Ints
 from spatialclust.distance.prepare import default_metric, prepare_space
 from spatialclust.distance.space import Space
-from spatialclust.errors import InputError, counted, listed
+from spatialclust.errors import InputError, listed
 from spatialclust.graph.delaunay import delaunay_graph
-from spatialclust.graph.model import Graph, as_graph
-from spatialclust.graph.order import sort_rows
+from spatialclust.graph.given import as_graph
+from spatialclust.graph.model import Graph
+from spatialclust.graph.order import sort_nodes
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import Names, as_nodes, bare_nodes, read_nodes
@@ -36,12 +38,8 @@ def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:
             raise InputError("An array of values has no coordinates, so it needs a graph: graph=delaunay_graph(xy).")
         nodes = as_nodes(data)
         return nodes, usual_graph(nodes)
-    nodes, graph = bare_nodes(data), as_graph(graph)
-    if graph.n_nodes != len(nodes):
-        raise InputError(
-            f"The graph has {counted(graph.n_nodes, 'node')}, but the data have {counted(len(nodes), 'row')}. "
-            "Build the graph from the same rows."
-        )
+    nodes = bare_nodes(data)
+    graph = as_graph(graph, nodes)
     if not nodes.located.any():
         return nodes if graph.xy is None else replace(nodes, xy=graph.xy, crs=graph.crs), graph
     if graph.places is None or not np.array_equal(graph.located, nodes.located):
@@ -51,11 +49,11 @@ def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:
 
 
 def usual_graph(nodes: Nodes) -> Graph:
-    """Queen contiguity for polygons, and the trimmed Delaunay graph for anything else."""
+    """Contiguity for polygons, and the trimmed Delaunay graph for anything else."""
     if nodes.are_polygons:
-        from spatialclust.graph.contiguity import contiguity_graph
+        from spatialclust.graph.contiguity import contiguity_graph, usual_rule
 
-        return contiguity_graph(nodes)
+        return contiguity_graph(nodes, rule=usual_rule(nodes))
     return delaunay_graph(nodes)
 
 
@@ -63,7 +61,7 @@ def sorted_rows(nodes: Nodes, graph: Graph) -> Ints:
     """The rows with coordinates, along a space-filling curve and then by value. Without coordinates, as they are."""
     if graph.places is None:
         return np.arange(len(nodes))
-    order = sort_rows(graph.places, nodes.values)
+    order = sort_nodes(nodes, graph.places)
     return order[len(order) - np.count_nonzero(graph.located) :]
 
 
@@ -80,7 +78,7 @@ def space_of(nodes: Nodes, rows: Ints, metric: str | None, scale: str | None, hi
     return prepare_space(values, raw, nodes.variables, metric, scale)
 
 
-def named_rows(nodes: Nodes, names: tuple[Any, ...], option: str) -> Ints:
+def named_rows(nodes: Nodes, names: Sequence[Any], option: str) -> Ints:
     """The rows with these ids. A whole number is a row position, unless the ids are numbers themselves."""
     if not names:
         return np.empty(0, dtype=np.intp)

@@ -1,4 +1,4 @@
-"""Job: the nodes, graph and options of a run, checked and turned into a Problem that any method can solve at any k."""
+"""Job: a clustering as the user asked for it, by rows, ids and names. Its Problem is the same, as methods see it."""
 
 from __future__ import annotations
 
@@ -11,21 +11,28 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.clustering.inputs import named_rows, nodes_and_graph, sorted_rows, space_of, whole_number
+from spatialclust.clustering.previous import Previous
 from spatialclust.distance.space import Space
 from spatialclust.errors import InputError, counted
+from spatialclust.geometry.lengths import degrees
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.model import Graph
 from spatialclust.methods.names import as_method
+from spatialclust.methods.refined import Refined
 from spatialclust.nodes.model import Nodes
 from spatialclust.search.bounds import Bounds, check_arithmetic
-from spatialclust.search.moves import Goal
 from spatialclust.search.problem import Method, Partition, Problem
 from spatialclust.search.solve import representatives, solve
+
+_SOUTHWARD = 0.6  # numbers run from west to east, tilted so that a country that is long and narrow has an order too
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Node i of the `problem` is row `order[i]` of the `nodes`. `space` is in the problem's order."""
+    """Node i of the `problem` is row `order[i]` of the `nodes`. `space` is in the problem's order.
+
+    The `outliers` are nodes whose values count in the fit, but have no say in the clusters.
+    """
 
     nodes: Nodes
     graph: Graph
@@ -34,11 +41,20 @@ class Job:
     method: Method
     bounds: Bounds | None
     seed: int
-    packed: Ints | None = None
+    previous: Previous | None = None
+    outliers: tuple[int, ...] = ()
 
     @classmethod
     def of(
-        cls, data: Any, graph: Any, method: str | Method, metric: str | None, scale: str | None, bounds: Any, seed: int
+        cls,
+        data: Any,
+        graph: Any,
+        method: str | Method,
+        metric: str | None,
+        scale: str | None,
+        bounds: Any,
+        seed: int,
+        previous: Any = None,
     ) -> Job:
         """Check the options, read the data and build the graph."""
         method, seed = as_method(method), whole_number(seed, "seed", 0)
@@ -50,23 +66,45 @@ class Job:
             raise InputError(f"bounds must be a Bounds, such as Bounds(min_size=10), not {bounds!r}.")
         nodes, graph = nodes_and_graph(data, graph)
         order = sorted_rows(nodes, graph)
-        if bounds and bounds.by is not None:  # rows that differ only in size are not identical, so size sorts them too
-            order = sorted_rows(replace(nodes, values=np.column_stack([nodes.values, nodes.numbers(bounds.by)])), graph)
-        return cls(nodes, graph, order, space_of(nodes, order, metric, scale), method, bounds, seed)
+        if not nodes.shape_only:
+            space = space_of(nodes, order, metric, scale)
+        elif isinstance(method, Refined) and not (metric or scale):
+            flat = np.zeros((len(order), 1))
+            space = Space(flat, flat, ("number",), np.ones(1), "euclidean", "none")
+        else:
+            raise InputError(
+                "With no variables, clusters go by shape and size alone, so method, metric and scale do not apply. "
+                "Leave them out, or name some variables."
+            )
+        earlier = None if previous is None else Previous.of(previous, nodes)
+        return cls(nodes, graph, order, space, method, bounds, seed, earlier)
 
     @cached_property
     def problem(self) -> Problem:
-        """What the methods see."""
-        adjacency = Adjacency.renumbered(len(self.nodes), self.graph.edges, self.order)
-        load = self._load()
-        goal = self.bounds.goal(load) if self.bounds else Goal()
-        kept, excluded = (named_rows(self.nodes, getattr(self.method, name, ()), name) for name in ("keep", "exclude"))
-        if len(both := np.intersect1d(kept, excluded)):
-            raise InputError(f"{self.nodes.describe(both[0])} is in both keep and exclude. Take it out of one.")
-        if len(lost := kept[self.position[kept] < 0]):
-            raise InputError(f"{self.nodes.describe(lost[0])} is to be kept, but has no coordinates. Give it some.")
-        kept, excluded = (np.sort(self.position[rows[self.position[rows] >= 0]]) for rows in (kept, excluded))
-        return Problem(self.space, adjacency, self.seed, goal, load, kept, excluded, self.packed)
+        """The nodes with all their values."""
+        kept, excluded = self._kept_and_excluded()
+        return Problem(
+            self.space,
+            Adjacency.renumbered(len(self.nodes), self.graph.edges, self.order),
+            self.seed,
+            bounds=self.bounds or Bounds(),
+            load=self._load(),
+            kept=kept,
+            excluded=excluded,
+            previous=self.previous.labels.take(self.order).astype(np.int32) if self.previous else None,
+            bearing=self._bearing(),
+        )
+
+    @cached_property
+    def posed(self) -> Problem:
+        """What the method sees: the problem, without the outliers' values."""
+        return replace(self.problem, space=self._posed_space) if self.outliers else self.problem
+
+    @cached_property
+    def _posed_space(self) -> Space:
+        if not self.outliers:
+            return self.space
+        return space_of(self.nodes, self.order, self.space.metric, self.space.scale, hidden=np.array(self.outliers))
 
     @cached_property
     def position(self) -> Ints:
@@ -93,24 +131,48 @@ class Job:
         """Refuse bounds that arithmetic rules out."""
         problem = self.problem
         if problem.bounds.bounded:
-            check_arithmetic(problem.bounds, problem.cells.load, problem.adjacency.parts, k, self.describe)
+            check_arithmetic(problem.bounds, problem.patches.load, problem.adjacency.parts, k, self.describe)
 
     def solve(self, k: Any) -> Partition:
         """k clusters of the problem's nodes, with each one's representative as its medoid."""
-        partition = solve(self.problem, self.method, self.check(k))
-        medoids = representatives(self.problem, self.method, partition)
-        self.problem.release_matrices()
+        partition = solve(self.posed, self.method, self.check(k))
+        medoids = representatives(self.posed, self.method, partition)
+        self.posed.release_matrices()
         return replace(partition, medoids=medoids)
 
-    def recluster(self, k: int, rows: Ints) -> tuple[Ints, float]:
-        """Labels and explained variance, with node i given the values of node `rows[i]`, or none for -1."""
-        problem = replace(self.problem, space=self.space.take(rows))
-        labels = solve(problem, self.method, k).labels
+    def recluster(self, k: int, share: float, rows: Ints) -> tuple[Ints, float]:
+        """Labels and explained variance, with node i given the values of node `rows[i]`, or none for -1.
+
+        It starts afresh, whatever came before, and searches for a `share` of the usual time.
+        """
+        problem = replace(self.posed, space=self._posed_space.take(rows), previous=None)
+        labels = solve(problem, self.method.hurried(share), k).labels
         return labels, problem.moments.explained(labels)
 
-    def _load(self) -> Floats:
+    def _kept_and_excluded(self) -> tuple[Ints, Ints]:
+        keep, exclude = self.method.named_nodes
+        kept, excluded = named_rows(self.nodes, keep, "keep"), named_rows(self.nodes, exclude, "exclude")
+        if len(both := np.intersect1d(kept, excluded)):
+            raise InputError(f"{self.nodes.describe(both[0])} is in both keep and exclude. Take it out of one.")
+        if len(lost := kept[self.position[kept] < 0]):
+            raise InputError(f"{self.nodes.describe(lost[0])} is to be kept, but has no coordinates. Give it some.")
+        placed = self.position[excluded]
+        return np.sort(self.position[kept]), np.sort(placed[placed >= 0])
+
+    def _bearing(self) -> Floats | None:
+        """How far each node lies from the map's north-west, which does not jump at an antimeridian within the map."""
+        if not self.nodes.located.any():
+            return None
+        xy = self.nodes.xy.take(self.order, axis=0)
+        x, y = (degrees(xy, self.nodes.crs) if self.nodes.geographic else xy).T
+        if self.nodes.geographic:
+            atlantic, pacific = (x + 180) % 360 - 180, x % 360
+            x = (pacific if np.ptp(pacific) < 0.8 * np.ptp(atlantic) else atlantic) * np.cos(np.radians(y.mean()))
+        return np.asarray(x - _SOUTHWARD * y)
+
+    def _load(self) -> Floats | None:
         if not self.bounds or self.bounds.by is None:
-            return np.ones(len(self.order))
+            return None
         load = self.nodes.numbers(self.bounds.by).take(self.order)
         if len(bad := np.flatnonzero(~(load >= 0))):
             raise InputError(

@@ -1,5 +1,6 @@
 """Matrices of distances: making them, and clustering the user's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from spatialclust.distance.paths import all_paths, cap_unreached, check_max_hops
 from spatialclust.distance.space import GivenMatrix
 from spatialclust.errors import InputError
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.graph.model import Graph, as_graph
+from spatialclust.graph.given import as_graph
+from spatialclust.graph.model import Graph
 from spatialclust.methods.kmedoids import distance_sums
 from spatialclust.methods.names import as_method
 from spatialclust.nodes.read import bare_nodes
@@ -76,7 +78,7 @@ def path_distances(
     [0.0, 10.0, 19.0]
     """
     check_max_hops(max_hops)
-    nodes, graph = nodes_and_graph(data, as_graph(graph))
+    nodes, graph = nodes_and_graph(data, graph)
     order = sorted_rows(nodes, graph)
     space = space_of(nodes, order, metric, scale)
     adjacency = Adjacency.renumbered(len(nodes), graph.edges, order)
@@ -132,15 +134,17 @@ def cluster_matrix(
         raise InputError("The matrix is used as it is, so max_hops does not apply. Give it to path_distances().")
     distances, unreached = checked_matrix(D)
     n = len(distances)
-    graph = as_graph(graph) if graph is not None else Graph.from_sparse(np.isfinite(distances)) if unreached else None
-    if graph and graph.n_nodes != n:
-        raise InputError(f"The graph has {graph.n_nodes:,} nodes, but the matrix has {n:,} rows.")
+    if graph is not None:
+        graph = as_graph(graph, bare_nodes(np.zeros(n)))
+    elif unreached:
+        graph = Graph.from_sparse(np.isfinite(distances))
     order = np.arange(n) if graph is None else np.flatnonzero(graph.located)
     adjacency = graph and Adjacency.renumbered(n, graph.edges, order)
     if unreached or len(order) < n:
         distances = distances[np.ix_(order, order)]
         cap_unreached(distances, np.zeros(len(order), dtype=np.int32))
-    kept, excluded = (_positions(getattr(method, name, ()), order, name) for name in ("keep", "exclude"))
+    keep, exclude = method.named_nodes
+    kept, excluded = _positions(keep, order, "keep"), _positions(exclude, order, "exclude")
     problem = Problem(GivenMatrix(distances), adjacency, seed, kept=kept, excluded=excluded)
     fit = solve(problem, method, check_k(k, problem, lambda node: f"row {order[node]}"))
     if fit.medoids is None:
@@ -152,7 +156,7 @@ def cluster_matrix(
     return MatrixClustering(labels, order[chosen], fit.tree.linkage(np.arange(len(order))) if fit.tree else None)
 
 
-def _positions(rows: tuple[Any, ...], order: Ints, option: str) -> Ints:
+def _positions(rows: Sequence[Any], order: Ints, option: str) -> Ints:
     if unknown := set(rows) - set(order.tolist()):
         raise InputError(f"{option} takes row positions in the matrix, and {unknown.pop()!r} is not one.")
     return np.flatnonzero(np.isin(order, rows))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from spatialclust.arrays import Ints
 from spatialclust.calls import Call
 from spatialclust.clustering.job import Job
 from spatialclust.contract.run import Run
@@ -28,10 +29,10 @@ def run_steps(job: Job) -> list[str]:
     method = f"Method {job.method.name}"
     if distance := vars(job.method).get("distance"):
         method += f" on {distance} distances"
-    if not job.method.metric_free:
+    if job.nodes.variables and not job.method.metric_free:
         method += f", metric {job.space.metric}, scale {job.space.scale}"
     steps = [f"{method}, {counted(len(job.graph.edges), 'edge')}."]
-    if not job.nodes.compares_series:
+    if job.nodes.variables and not job.nodes.compares_series:
         steps.append(f"Variables: {listed((variable.name for variable in job.nodes.variables), 40)}.")
     return steps
 
@@ -79,17 +80,38 @@ def run_notes(job: Job, fit: Partition) -> list[str]:
             f"{counted(int(alone.sum()), 'cluster is', 'clusters are')} a single node, as an outlier's would be. "
             "To avoid that, give a least size, take logarithms, or scale by rank."
         )
+    if job.outliers:
+        notes.append(
+            f"Put {counted(len(job.outliers), 'outlier')} with the neighbours, rather than alone or in pairs: "
+            f"{listed(map(job.describe, job.outliers), 3)}. The clusters were found without their values."
+        )
+    if len(split := _split_places(job, fit)):
+        notes.append(
+            f"At {counted(len(split), 'place')}, nodes with the same coordinates are in different clusters, such as "
+            f"{job.describe(split[0])} and {job.describe(split[0] + 1)}."
+        )
     if fit.dropped is not None and len(fit.dropped):
         names = listed(job.nodes.variables[variable].name for variable in fit.dropped)
         notes.append(f"Dropped {counted(len(fit.dropped), 'variable')} that the clusters hardly predict: {names}.")
+    if not job.nodes.variables:
+        return notes
     if note := approximation(job.space.metric, job.space.embedding):
         notes.append(note)
     if not problem.moments.squares.any():
         notes.append(Note("the variables do not vary, so the clusters are arbitrary.", "warning"))
-    elif not neighbours_alike(problem):
+    elif not neighbours_alike(job.posed):
         doubt = (
             "neighbours are no more alike than strangers, so these clusters may mean nothing. "
             "Random values give tidy clusters too; the significance test checks this."
         )
         notes.append(Note(doubt, "warning"))
     return notes
+
+
+def _split_places(job: Job, fit: Partition) -> Ints:
+    """For each place whose nodes are in different clusters, a node there that is not in the next node's."""
+    if job.graph.places is None:
+        return np.empty(0, dtype=np.intp)
+    places = job.graph.places.take(job.order)
+    split = np.flatnonzero((places[1:] == places[:-1]) & (fit.labels[1:] != fit.labels[:-1]))
+    return split[np.unique(places[split], return_index=True)[1]]

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.calls import Call
-from spatialclust.clustering.finding import Checks, cluster_finding, groups_table, summary_table
+from spatialclust.clustering.finding import Checks, cluster_finding, groups_table, moved_table, summary_table
 from spatialclust.clustering.inputs import whole_number
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_of
@@ -25,12 +25,17 @@ from spatialclust.errors import InputError, counted
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.columns import find_columns
 from spatialclust.nodes.model import Nodes
+from spatialclust.quality.shape import compactness
 from spatialclust.quality.significance import Significance, shuffle_test
 from spatialclust.quality.stability import outliers, resampled_agreement
 from spatialclust.quality.variables import Agreement, agreement, variable_table
 from spatialclust.regions.clusters import Clusters
+from spatialclust.regions.colours import cluster_colours
+from spatialclust.regions.summary import cluster_summary
 from spatialclust.result import Result
 from spatialclust.search.problem import Partition
+
+_SHUFFLE_EFFORT, _RESAMPLE_EFFORT = 0.01, 0.15  # shares of a whole search
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,8 +54,10 @@ class Clustering(Clusters, Result):
         For each cluster, the position of the row that stands for it.
     explained : float
         1 - within / total sum of squares of the scaled variables.
+    compactness : float
+        1 if the clusters are as round as the graph allows, and near 0 for threads. It is the mean over the nodes.
     summary : DataFrame
-        A row for each cluster, in the variables' original units.
+        A row for each cluster, in the variables' original units, with its `compactness` and any total of `Bounds.by`.
     regions : GeoDataFrame
         A polygon for each cluster.
     tree : ndarray or None
@@ -72,7 +79,11 @@ class Clustering(Clusters, Result):
     def of(cls, call: Call, job: Job, k: Any, *, notes: Sequence[str] = ()) -> Clustering:
         """Solve a job."""
         partition = job.solve(k)
-        return cls(job, partition, run_of(call, job, partition, notes))
+        columns = {}
+        if previous := job.previous:
+            earlier = pd.arrays.IntegerArray(previous.labels, previous.labels < 0)
+            columns = {"previous_cluster": earlier, "moved": previous.moved(job.in_row_order(partition.labels, -1))}
+        return cls(job, partition, run_of(call, job, partition, notes), columns)
 
     @property
     def nodes(self) -> Nodes:
@@ -99,18 +110,41 @@ class Clustering(Clusters, Result):
         return self._job.problem.moments.explained(self._partition.labels)
 
     @cached_property
+    def compactness(self) -> float:
+        return float(np.average(self._measures["compactness"], weights=np.bincount(self._partition.labels)))
+
+    @cached_property
+    def _measures(self) -> dict[str, Floats]:
+        problem, labels = self._job.problem, self._partition.labels
+        measures = {"compactness": compactness(problem.adjacency, labels)}
+        if problem.load is not None:
+            measures[f"total_{problem.bounds.by}"] = totals(labels, problem.load)
+        return measures
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return cluster_summary(self.nodes, self.labels, self.representatives, self._measures)
+
+    @cached_property
+    def colours(self) -> NDArray[np.str_]:
+        fresh = cluster_colours(self.graph, self.labels, self.k)
+        return self._job.previous.kept_colours(fresh) if self._job.previous else fresh
+
+    @cached_property
     def tree(self) -> Floats | None:
         tree = self._partition.tree
         return tree.linkage(np.cumsum(self.graph.located).take(self._job.order) - 1) if tree else None
 
     @property
     def finding(self) -> Finding:
-        return cluster_finding(self, self._checks)
+        return cluster_finding(self, self.compactness, self._checks, self._job.previous)
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        tables = {"clusters": summary_table(self)}
-        if not self.nodes.compares_series:
+        tables = {"clusters": summary_table(self, list(self._measures))}
+        if self._job.previous:
+            tables["moved"] = moved_table(self, self._job.previous)
+        if self.nodes.variables and not self.nodes.compares_series:
             tables["importance"] = Table(
                 "What tells the clusters apart",
                 lambda: self.variables.reset_index(),
@@ -163,7 +197,7 @@ class Clustering(Clusters, Result):
         2
         """
         call = Call.of(Clustering.cut, locals())
-        return Clustering.of(call, self._job if self._job.packed is None else replace(self._job, packed=None), k)
+        return Clustering.of(call, self._job, k)
 
     def checked(self, *, significance: bool = False, stability: bool = False, groups: str | None = None) -> Self:
         """The same clusters with some tests, which then appear in the finding, the files and the report.
@@ -290,7 +324,7 @@ class Clustering(Clusters, Result):
         Parameters
         ----------
         shuffles : int
-            How many times. Each costs one run of the method.
+            How many times. Each costs a run of the method, or a short one if it searches.
 
         Returns
         -------
@@ -305,7 +339,10 @@ class Clustering(Clusters, Result):
         0.05
         """
         job, shuffles = self._job, whole_number(shuffles, "shuffles", 1)
-        return shuffle_test(partial(job.recluster, self.k), len(job.order), self.explained, shuffles, job.seed)
+        if not self.nodes.variables:
+            raise InputError("With no variables there is nothing to shuffle, so significance does not apply.")
+        recluster = partial(job.recluster, self.k, _SHUFFLE_EFFORT)
+        return shuffle_test(recluster, len(job.order), self.explained, shuffles, job.seed)
 
     def stability(self, resamples: int = 30) -> pd.DataFrame:
         """How surely each row belongs to its cluster, and whether it fits no cluster well.
@@ -330,6 +367,6 @@ class Clustering(Clusters, Result):
         """
         job, resamples = self._job, whole_number(resamples, "resamples", 1)
         labels = self._partition.labels
-        shares = resampled_agreement(partial(job.recluster, self.k), labels, resamples, job.seed)
+        shares = resampled_agreement(partial(job.recluster, self.k, _RESAMPLE_EFFORT), labels, resamples, job.seed)
         far = outliers(job.problem.moments, labels)
         return pd.DataFrame({"stability": job.in_row_order(shares, np.nan), "outlier": job.in_row_order(far, False)})

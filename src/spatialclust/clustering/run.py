@@ -1,25 +1,23 @@
 """The whole job: nodes in, connected clusters out."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from spatialclust.calls import Call
-from spatialclust.clustering.inputs import space_of, with_chosen
+from spatialclust.clustering.inputs import with_chosen
 from spatialclust.clustering.job import Job
-from spatialclust.clustering.notes import run_of
 from spatialclust.clustering.outcome import Clustering
-from spatialclust.errors import InputError, counted, listed
+from spatialclust.errors import InputError
 from spatialclust.methods.refined import Refined
 from spatialclust.nodes.read import Names
 from spatialclust.quality.choice import Choice, choose_k
 from spatialclust.search.bounds import Bounds, counts_allowed
-from spatialclust.search.moves import Goal
-from spatialclust.search.problem import Method
-from spatialclust.search.repair import most_clusters
+from spatialclust.search.packing import most_clusters
+from spatialclust.search.problem import Method, Problem
 
 _SPECK_ROUNDS = 3
+_TRIAL_EFFORT = 0.1  # for each k that "auto" tries
 
 
 def cluster(
@@ -32,6 +30,7 @@ def cluster(
     metric: str | None = None,
     scale: str | None = None,
     bounds: Bounds | None = None,
+    previous: Clustering | str | Path | None = None,
     seed: int = 0,
 ) -> Clustering:
     """Split nodes into exactly k clusters that are alike in their variables and connected in the graph.
@@ -43,10 +42,11 @@ def cluster(
     k : int, "auto" or "max"
         The number of clusters. "auto" chooses it and says why. "max" makes as many as `bounds.min_size` allows.
     variables : list of str, optional
-        The columns to compare nodes by, as for `read_nodes`. By default the numeric measurements.
+        The columns to compare nodes by, as for `read_nodes`. By default the numeric measurements. With an empty
+        list, shape and `bounds` alone make balanced districts.
     graph : Graph, optional
-        Also a libpysal graph, a SciPy sparse matrix or a networkx graph. By default, the trimmed Delaunay graph of
-        points, or the queen contiguity of polygons.
+        Also a table or file of id pairs, or a libpysal or networkx graph, whose nodes are matched to the rows by index
+        or id; or a SciPy sparse matrix. By default, the trimmed Delaunay graph of points, or polygons' contiguity.
     method : str or method object
         "refined", "ward", "kmedoids", "skater", "kmeans", "riffle" or a linkage's name; or an object that holds a
         method's options, such as `Ward(max_hops=5)`.
@@ -58,6 +58,9 @@ def cluster(
         none for the rest.
     bounds : Bounds, optional
         The least and greatest size of a cluster.
+    previous : Clustering or path, optional
+        An earlier result or its GeoPackage, whose numbers and colours are kept. Nodes match by id, else by place. The
+        default method starts from its clusters, and moves a node only where the data call for it.
     seed : int
         The same data and seed give the same clusters, whatever the order of the rows.
 
@@ -76,7 +79,7 @@ def cluster(
     call = Call.of(cluster, locals())
     if isinstance(k, str) and k not in ("auto", "max"):
         raise InputError(f'k must be a whole number, "auto" or "max", not {k!r}.')
-    job = Job.of(with_chosen(data, variables, graph), graph, method, metric, scale, bounds, seed)
+    job = Job.of(with_chosen(data, variables, graph), graph, method, metric, scale, bounds, seed, previous)
     if not isinstance(k, str):
         return Clustering.of(call, job, k)
     return _automatic(call, job) if k == "auto" else _as_many_as_fit(call, job)
@@ -86,37 +89,26 @@ def _as_many_as_fit(call: Call, job: Job) -> Clustering:
     if not job.problem.bounds.low > 0:
         raise InputError('k="max" makes as many clusters as a least size allows. Give one: Bounds(min_size=...).')
     job.check_bounds(None)
-    packed = most_clusters(job.problem)
-    k = int(packed.max()) + 1
-    return Clustering.of(
-        call, replace(job, packed=packed), k, notes=[f"The most clusters found within the bounds was {k:,}."]
-    )
+    k = most_clusters(job.problem)
+    return Clustering.of(call, job, k, notes=[f"The most clusters found within the bounds was {k:,}."])
 
 
 def _automatic(call: Call, job: Job) -> Clustering:
     """An outlier would take a cluster for itself, and squash the scale of the rest, so choose without its values."""
+    if not job.nodes.variables:
+        raise InputError('k="auto" goes by the variables, and there are none. Give a number of clusters.')
     job.check_bounds(None)
-    original, hidden = job, np.empty(0, dtype=np.intp)
-    choice = _choose(job)
+    choice = _choose(job.posed)
     for _ in range(_SPECK_ROUNDS):
         if not len(choice.specks):
             break
-        hidden = np.union1d(hidden, choice.specks)
-        job = replace(job, space=space_of(job.nodes, job.order, job.space.metric, job.space.scale, hidden))
-        choice = _choose(job)
-    notes = [f"Chose k = {choice.k}: {choice.reason}."]
-    if len(hidden):
-        notes.append(
-            f"Put {counted(len(hidden), 'outlier')} with the neighbours, rather than alone or in pairs: "
-            f"{listed(map(job.describe, hidden.tolist()), 3)}. The clusters were found without their values."
-        )
-    partition = job.solve(choice.k)
-    return Clustering(original, partition, run_of(call, job, partition, notes))
+        job = replace(job, outliers=tuple(sorted({*job.outliers, *choice.specks.tolist()})))
+        choice = _choose(job.posed)
+    return Clustering.of(call, job, choice.k, notes=[f"Chose k = {choice.k}: {choice.reason}."])
 
 
-def _choose(job: Job) -> Choice:
-    problem = job.problem
-    fewest, most = counts_allowed(problem.bounds, problem.cells.load, problem.adjacency.parts)
-    free, quick = replace(problem, bounds=Goal()), Refined(effort=0.25)
+def _choose(problem: Problem) -> Choice:
+    fewest, most = counts_allowed(problem.bounds, problem.patches.load, problem.adjacency.parts)
+    free, quick = replace(problem, bounds=Bounds(), previous=None), Refined(effort=_TRIAL_EFFORT)
     least = max(int(fewest.sum()), len(problem.kept))
     return choose_k(free, lambda k: quick.fit(free, k).labels, least, max(least, int(most.sum())))

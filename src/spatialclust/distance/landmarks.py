@@ -14,24 +14,24 @@ from spatialclust.graph.model import edge_keys
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """Some `nodes`, each standing for its cell of the graph; the graph between touching cells; and its edges' costs."""
+    """Some `nodes`, each standing for its group; the graph between touching groups; and its edges' costs."""
 
     nodes: Ints
-    cells: Ints
+    groups: Ints
     adjacency: Adjacency
     costs: Floats
 
     @classmethod
     def around(cls, adjacency: Adjacency, costs: Floats, nodes: Ints) -> Landmarks:
-        """The graph-Voronoi cells of these nodes. An edge between two costs the cheapest path across their border."""
-        cells, distance = grow_from(adjacency, costs, nodes)
-        coarse, _ = adjacency.contracted(cells)
-        crossing = adjacency.crossing(cells)
+        """The nodes nearest each of these. An edge between two costs the cheapest path across their border."""
+        groups, distance = grow_from(adjacency, costs, nodes)
+        coarse, _ = adjacency.contracted(groups)
+        crossing = adjacency.crossing(groups)
         ends = adjacency.edges[crossing]
         cheapest = np.full(len(coarse.edges), np.inf)
-        edge = np.searchsorted(edge_keys(coarse.edges), edge_keys(cells[ends]))
+        edge = np.searchsorted(edge_keys(coarse.edges), edge_keys(groups[ends]))
         np.minimum.at(cheapest, edge, distance[ends[:, 0]] + costs[crossing] + distance[ends[:, 1]])
-        return cls(nodes, cells, coarse, cheapest)
+        return cls(nodes, groups, coarse, cheapest)
 
 
 def spread_evenly(adjacency: Adjacency, count: int, eligible: Bools) -> Ints:

@@ -4,10 +4,10 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.distance.contraction import fill_all_pairs
-from spatialclust.distance.memory import new_matrix
 from spatialclust.errors import InputError
 from spatialclust.graph.adjacency import Adjacency, Arcs
 from spatialclust.kernel import kernel, pop, push, signed
+from spatialclust.memory import new_matrix
 from spatialclust.work import blocks, in_parallel
 
 
@@ -58,7 +58,7 @@ def longest_finite(distances: Floats) -> float:
     return float(longest if longest < np.inf else distances.max(where=distances < np.inf, initial=0.0))
 
 
-def _grow(adjacency: Adjacency, costs: Floats, owner: Ints) -> tuple[Ints, Floats]:
+def grow(adjacency: Adjacency, costs: Floats, owner: Ints) -> tuple[Ints, Floats]:
     """Give each node whose owner is -1 to the nearest owned node, by one Dijkstra. Returns owners and distances.
 
     A node takes its owner from a neighbour, so ties cannot cut it off.
@@ -76,14 +76,14 @@ def grow_from(adjacency: Adjacency, costs: Floats, seeds: Ints) -> tuple[Ints, F
     """Each node's nearest seed, as a position in `seeds`, and its distance."""
     owner = np.full(adjacency.n, -1, dtype=np.int32)
     owner[seeds] = np.arange(len(seeds))
-    return _grow(adjacency, costs, owner)
+    return grow(adjacency, costs, owner)
 
 
 def regrow(adjacency: Adjacency, costs: Floats, labels: Ints, anchors: Ints) -> Ints:
     """Connected clusters: each keeps the piece that holds its anchor, and other pieces go to the nearest of those."""
     pieces = adjacency.within(labels).parts
     stray = pieces != pieces[anchors][labels]
-    return _grow(adjacency, costs, np.where(stray, -1, labels))[0] if stray.any() else labels
+    return grow(adjacency, costs, np.where(stray, -1, labels))[0] if stray.any() else labels
 
 
 @kernel

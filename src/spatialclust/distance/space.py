@@ -11,8 +11,8 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.distance import embedding
-from spatialclust.distance.memory import new_matrix
 from spatialclust.distance.metrics import METRICS, Pairs, additive, correlation
+from spatialclust.memory import new_matrix
 from spatialclust.work import blocks, in_parallel
 
 _TILE = 256  # a tile of a matrix, with its temporaries, stays in the cache

@@ -65,12 +65,14 @@ class Adjacency:
         """The graph without the edges between clusters."""
         return Adjacency(self.n, self.edges.compress(~self.crossing(labels), axis=0))
 
-    def contracted(self, cells: Ints, weights: Floats | None = None) -> tuple[Adjacency, Floats]:
-        """The graph between touching cells, and the summed weight of the edges behind each of its own."""
-        crossing = self.crossing(cells)
-        keys, edge = np.unique(edge_keys(cells.take(self.edges.compress(crossing, axis=0))), return_inverse=True)
-        summed = np.bincount(edge, None if weights is None else weights[crossing]).astype(np.float64)
-        return Adjacency(int(cells.max()) + 1, unpack(keys).astype(np.int32)), summed
+    def contracted(self, groups: Ints, weights: Floats | None = None) -> tuple[Adjacency, Floats]:
+        """The graph between touching groups, and the summed weight of the edges behind each of its own. O(m)."""
+        groups, n = groups.astype(np.int32, copy=False), int(groups.max()) + 1
+        weights = np.ones(len(self.edges), np.float32) if weights is None else weights
+        edges, summed = np.empty_like(self.edges), np.empty(len(self.edges), np.float32)
+        starts, order = np.zeros((2, n + 1), np.int64), np.empty((2, len(self.edges)), np.int32)
+        count = _contract(self.edges, weights, groups, starts, order, edges, summed)
+        return Adjacency(n, edges[:count].copy()), summed[:count].copy()
 
 
 @kernel
@@ -86,3 +88,34 @@ def _fill_arcs(edges: Ints, starts: Ints, heads: Ints, edge_of: Ints) -> None:
             slot = starts[edges[edge, end] + 1]
             heads[slot], edge_of[slot] = edges[edge, 1 - end], edge
             starts[edges[edge, end] + 1] = slot + 1
+
+
+@kernel
+def _contract(edges: Ints, weights: Floats, groups: Ints, starts: Ints, order: Ints, out: Ints, summed: Floats) -> int:
+    """Sort the edges between groups by their higher group and then by their lower, and add up the repeats."""
+    n_crossing = 0
+    for edge in range(len(edges)):
+        a, b = groups[edges[edge, 0]], groups[edges[edge, 1]]
+        if a != b:
+            starts[0, max(a, b) + 1] += 1
+            starts[1, min(a, b) + 1] += 1
+            order[0, n_crossing] = edge
+            n_crossing += 1
+    for turn in range(2):
+        for group in range(1, starts.shape[1]):
+            starts[turn, group] += starts[turn, group - 1]
+        for slot in range(n_crossing):
+            edge = order[turn, slot]
+            a, b = groups[edges[edge, 0]], groups[edges[edge, 1]]
+            group = min(a, b) if turn else max(a, b)
+            order[1 - turn, starts[turn, group]] = edge
+            starts[turn, group] += 1
+    count = 0
+    for slot in range(n_crossing):
+        edge = order[0, slot]
+        a, b = groups[edges[edge, 0]], groups[edges[edge, 1]]
+        if count == 0 or out[count - 1, 0] != min(a, b) or out[count - 1, 1] != max(a, b):
+            out[count, 0], out[count, 1], summed[count] = min(a, b), max(a, b), 0.0
+            count += 1
+        summed[count - 1] += weights[edge]
+    return count

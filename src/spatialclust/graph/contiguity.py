@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from spatialclust.arrays import Bools, Floats, Ints, Shapes
 from spatialclust.calls import remembered
 from spatialclust.errors import InputError, check_choice, counted
 from spatialclust.graph.finish import ISLANDS, finish_graph
@@ -13,11 +14,13 @@ from spatialclust.nodes.read import read_nodes
 from spatialclust.work import blocks, in_parallel
 
 RULES = ("queen", "rook")
+_HAIRLINE = 1e-4  # of a polygon's width: a narrower gap is a flaw in the drawing
+_BORDER = 10  # hairlines; polygons that run side by side for less than this meet at a corner
 
 
 @remembered
 def contiguity_graph(polygons: Any, *, rule: str = "queen", islands: str = "separate") -> Graph:
-    """Join polygons that touch or overlap. They need not share vertices.
+    """Join polygons that touch or overlap. They need not share vertices, and a hairline gap does not part them.
 
     Parameters
     ----------
@@ -47,17 +50,53 @@ def contiguity_graph(polygons: Any, *, rule: str = "queen", islands: str = "sepa
     shapes = _polygons(nodes)
     invalid = nodes.located & ~shapely.is_valid(shapes)
     shapes[invalid] = shapely.make_valid(shapes[invalid])
-    pairs = shapely.STRtree(shapes).query(shapes).T
+    hairline = _HAIRLINE * np.sqrt(np.nan_to_num(shapely.area(shapes)))
+    bounds = shapely.bounds(shapes) + hairline[:, None] * [-1, -1, 1, 1]
+    boxes = shapely.box(*bounds.T)
+    pairs = shapely.STRtree(boxes).query(boxes).T
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
+    if rule == "rook":
+        overlap = bounds[pairs, 2:].min(axis=1) - bounds[pairs, :2].max(axis=1)
+        pairs = pairs[overlap.max(axis=1) > _BORDER * hairline[pairs].min(axis=1)]
 
-    def touching(block: tuple[int, int]) -> Any:
-        some = pairs[block[0] : block[1]]
-        some = some[shapely.intersects(*shapes[some.T])]
-        return some if rule == "queen" else some[~shapely.relate_pattern(*shapes[some.T], "F***0****")]
+    def judge(block: tuple[int, int]) -> Bools:
+        return _adjacent(shapes, pairs[slice(*block)], hairline, rule)
 
-    edges = np.vstack([pairs[:0], *in_parallel("Finding neighbours", touching, blocks(len(pairs), 5_000))])
-    notes = [f"Repaired {counted(int(invalid.sum()), 'invalid polygon')} to find neighbours."] if invalid.any() else []
-    return finish_graph(nodes, edges, islands=islands, notes=notes, settings={"contiguity": rule})
+    verdicts = in_parallel("Finding neighbours", judge, blocks(len(pairs), 5_000))
+    touching, bridged = np.hstack([np.empty((2, 0), dtype=np.bool_), *verdicts])
+    notes = []
+    if invalid.any():
+        notes.append(f"Repaired {counted(int(invalid.sum()), 'invalid polygon')} to find neighbours.")
+    if bridged.any():
+        notes.append(f"Joined {counted(int(bridged.sum()), 'pair')} of polygons across a hairline gap.")
+    return finish_graph(nodes, pairs[touching | bridged], islands=islands, notes=notes, settings={"contiguity": rule})
+
+
+def usual_rule(nodes: Nodes) -> str:
+    """Queen, unless most polygons are the cells of a regular grid, which are not neighbours at a corner."""
+    import shapely
+
+    sample = _polygons(nodes)[nodes.located][:: 1 + len(nodes) // 1_000]
+    areas = shapely.area(sample)
+    alike = np.isclose(areas, np.median(areas), rtol=0.05, atol=0)
+    rectangles = areas > 0.98 * shapely.area(shapely.oriented_envelope(sample))
+    return "rook" if np.mean(alike & rectangles) > 0.5 else "queen"
+
+
+def _adjacent(shapes: Shapes, pairs: Ints, hairline: Floats, rule: str) -> Bools:
+    """Two rows: which pairs touch, and which would but for a hairline gap."""
+    import shapely
+
+    (a, b), gap = shapes[pairs.T], hairline[pairs].min(axis=1)
+    touching = shapely.intersects(a, b)
+    if rule == "rook":
+        touching[touching] = ~shapely.relate_pattern(a[touching], b[touching], "F***0****")
+    near = ~touching
+    near[near] = shapely.dwithin(a[near], b[near], gap[near])
+    if rule == "rook":
+        alongside = shapely.intersection(shapely.boundary(a[near]), shapely.buffer(b[near], gap[near], quad_segs=1))
+        near[near] = shapely.length(alongside) > _BORDER * gap[near]
+    return np.array([touching, near])
 
 
 def _polygons(nodes: Nodes) -> Any:

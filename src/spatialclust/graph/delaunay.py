@@ -23,6 +23,7 @@ from spatialclust.nodes.read import point_nodes, read_nodes
 
 _REASONS = {
     "trim": "along the outline, facing an obtuse angle",
+    "grid": "between grid cells that meet only at a corner",
     "min_angle": "in thin triangles",
     "max_edge": "longer than max_edge",
     "land": "over water",
@@ -44,7 +45,7 @@ def delaunay_graph(
     """Join each node to its natural neighbours, and drop the edges that are not real. O(n log n).
 
     Longitude and latitude are triangulated on the sphere. Nodes at one location are linked to each other and to that
-    location's neighbours.
+    location's neighbours. On a regular grid, cells that meet only at a corner are not neighbours.
 
     Parameters
     ----------
@@ -86,8 +87,12 @@ def delaunay_graph(
     cuts = {"trim": mesh.slivers()} if trim else {}
     if min_angle:
         cuts["min_angle"] = mesh.thin(min_angle)
+    reasons = [*cuts, *filters]
+    if (diagonals := mesh.diagonals()).any():  # last, so that one across a gap counts as too long, or as over water
+        cuts["grid"] = diagonals
+        reasons.append("grid")
     kept, dropped = np.ones(len(mesh.edges), dtype=np.bool_), {}
-    for reason in (*cuts, *filters):
+    for reason in reasons:
         left = np.flatnonzero(kept)
         cut = left[cuts[reason][left] if reason in cuts else filters[reason](places.rows[mesh.edges[left]])]
         kept[cut] = False

@@ -12,6 +12,9 @@ from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.kernel import kernel
 
 _OBTUSE = -1e-6  # the cosine below which an angle is obtuse, clear of a grid's right angles
+_TIED = 0.02  # in cosines, about a degree: room for a grid's rounded coordinates
+_SQUARE = 0.2  # a cosine; cells that are bounded by meridians are not quite rectangles
+_SAMPLE = 1_000  # triangles
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +58,45 @@ class Mesh:
         _peel(self.points, self.corners, self.across, stack, len(outer), peeled)
         return peeled.take(self._sides)
 
+    def diagonals(self) -> Bools:
+        """On a regular grid, the edges between cells that meet only at a corner. Elsewhere, none.
+
+        Each is the longest side of a triangle, so the graph stays connected without them.
+        """
+        none = np.zeros(len(self.edges), dtype=np.bool_)
+        sample = np.arange(0, len(self.corners), 1 + len(self.corners) // _SAMPLE)
+        if not len(sample) or self._halves(sample)[2].mean() <= 0.5:
+            return none
+        side, cosine, tied = self._halves(np.arange(len(self.corners)))
+        triangles = np.flatnonzero(tied | (np.abs(cosine) < _TIED))
+        marked = np.zeros((len(self.corners) + 1, 3), dtype=np.bool_)  # -1 writes to the last: no triangle
+        marked[triangles, side[triangles]] = True
+        beyond = self.across[triangles, side[triangles]]
+        marked[beyond, (self.across[beyond] == triangles[:, None]).argmax(axis=1)] = True
+        return marked.take(self._sides)
+
+    def _halves(self, triangles: Ints) -> tuple[Ints, Floats, Bools]:
+        """Each triangle's longest side, the cosine that faces it, and whether it is half of a rectangle."""
+        side, cosine = self._widest(triangles)
+        beyond = self.across[triangles, side]
+        back, its_cosine = self._widest(beyond)
+        paired = (beyond >= 0) & (self.across[beyond, back] == triangles)
+        return side, cosine, paired & (np.abs(cosine) < _SQUARE) & (np.abs(cosine + its_cosine) < _TIED)
+
+    def _widest(self, triangles: Ints) -> tuple[Ints, Floats]:
+        squared = self._squared_sides(self.corners[triangles])
+        short, middle, long = np.sort(squared, axis=0)
+        return squared.argmax(axis=0), (short + middle - long) / (2 * np.sqrt(short * middle))
+
+    def _squared_sides(self, corners: Ints) -> Floats:
+        a, b, c = (self.points.take(corner, axis=0) for corner in corners.T)
+        return np.array([np.einsum("ij,ij->i", side, side) for side in (b - a, c - b, a - c)])
+
     def thin(self, min_angle: float) -> Bools:
         """The edges whose triangles all have an angle under `min_angle` degrees."""
         if self.chain is not None:
             return np.zeros(len(self.chain), dtype=np.bool_)
-        a, b, c = (self.points.take(corner, axis=0) for corner in self.corners.T)
-        short, middle, long = np.sort([np.einsum("ij,ij->i", side, side) for side in (b - a, c - b, a - c)], axis=0)
+        short, middle, long = np.sort(self._squared_sides(self.corners), axis=0)
         cosine = (middle + long - short) / (2 * np.sqrt(middle * long))
         thin = np.append(cosine > np.cos(np.radians(min_angle)) + 1e-12, True)  # -1 reads the last: no triangle
         return np.asarray(thin[self._sides // 3] & thin[self.across.take(self._sides)])

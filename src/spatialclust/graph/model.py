@@ -138,19 +138,6 @@ class Graph:
         return network
 
 
-def as_graph(graph: Any) -> Graph:
-    """A Graph, from itself, a libpysal graph or weights object, a SciPy sparse matrix or a networkx graph."""
-    if isinstance(graph, Graph):
-        return graph
-    if hasattr(graph, "neighbors") and hasattr(graph, "sparse"):
-        return Graph.from_sparse(graph.sparse)
-    if hasattr(graph, "tocsr"):
-        return Graph.from_sparse(graph)
-    if hasattr(graph, "adj"):
-        return Graph.from_networkx(graph)
-    raise InputError(f"graph must be a Graph, not {type(graph).__name__}. Use delaunay_graph() or Graph.from_edges().")
-
-
 def pack(first: Ints, second: Ints) -> Ints:
     """One integer for each pair of nodes, which sorts as the pair does."""
     return np.asarray((first.astype(np.int64, copy=False) << 32) | second)

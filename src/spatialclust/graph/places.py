@@ -9,7 +9,7 @@ import numpy as np
 from spatialclust.arrays import Floats, Ints
 from spatialclust.geometry.lengths import degrees
 from spatialclust.graph.mesh import Mesh, plane_mesh
-from spatialclust.graph.order import first_rows, rank_places, sort_rows
+from spatialclust.graph.order import first_rows, rank_places, sort_nodes
 from spatialclust.graph.sphere import sphere_mesh, unwrapped
 from spatialclust.nodes.model import Nodes
 
@@ -49,7 +49,7 @@ class Places:
         counts = np.bincount(self.of_row + 1)
         starts, counts = np.cumsum(counts)[:-1], counts[1:]
         pairs = [_between(starts, counts, edges), *([_among(starts, counts)] if twins else [])]
-        return sort_rows(self.of_row, self.nodes.values).take(np.concatenate(pairs))
+        return sort_nodes(self.nodes, self.of_row).take(np.concatenate(pairs))
 
 
 def _runs(lengths: Ints) -> tuple[Ints, Ints]:

@@ -7,15 +7,14 @@ import numpy as np
 from spatialclust.arrays import Ints
 from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.paths import grow_from
-from spatialclust.methods.linkage import direct_ward
-from spatialclust.search.cells import Cells
-from spatialclust.search.moves import Goal
+from spatialclust.search.chain import Chain, Score
+from spatialclust.search.objective import Objective
+from spatialclust.search.patches import Patches
 from spatialclust.search.problem import Method, Partition, Problem
-from spatialclust.search.pyramid import Pyramid
-from spatialclust.search.search import Score, Search
 from spatialclust.work import in_parallel, steps
 
 _STARTS = 10
+_PATCHES = 3_000
 
 
 @dataclass(frozen=True)
@@ -33,30 +32,29 @@ class KMeans(Method):
     """
 
     def fit(self, problem: Problem, k: int) -> Partition:
-        """On a large graph, the starts are made on coarse cells."""
-        pyramid = Pyramid.of(problem.cells, direct_ward(problem), k)
-        rng = np.random.default_rng(problem.seed)
+        """On a large graph, the starts are made on patches."""
+        pyramid, rng = problem.pyramid(max(_PATCHES, 20 * k)), np.random.default_rng(problem.seed)
+
+        def descend(patches: Patches, labels: Ints, rng: np.random.Generator) -> Score:
+            return Chain(patches, Objective(), rng).anneal(labels, 0)
 
         def start(rng: np.random.Generator) -> Score:
-            search = Search(pyramid.top, Goal(), 0.0, rng)
-            return search.score(search.anneal(seeded_clusters(pyramid.top, k, rng), 0))
+            return descend(pyramid.top, _seeded_clusters(pyramid.top, k, rng), rng)
 
         best = min(in_parallel("k-means", start, rng.spawn(_STARTS)))
-        return Partition(
-            pyramid.lower(best.labels, lambda cells, labels: Search(cells, Goal(), 0.0, rng).anneal(labels, 0))
-        )
+        return Partition(pyramid.lower(best.labels, lambda patches, labels: descend(patches, labels, rng).labels))
 
 
-def seeded_clusters(cells: Cells, k: int, rng: np.random.Generator) -> Ints:
+def _seeded_clusters(patches: Patches, k: int, rng: np.random.Generator) -> Ints:
     """Clusters grown from seeds that are unlike each other: k-means++ along the graph, in batches when k is large."""
-    adjacency, weights = cells.adjacency, cells.moments.weights
-    costs = np.sqrt(cells.squared_steps())
-    seeds = best_of_each(adjacency.parts, rng.random(len(cells)) + (weights == 0))
+    adjacency, weights = patches.adjacency, patches.moments.weights
+    costs = np.sqrt(np.nan_to_num(patches.moments.rises(adjacency.edges)))
+    seeds = best_of_each(adjacency.parts, rng.random(len(patches)) + (weights == 0))
     for _ in steps("Seeding", range(k)):
         labels, distance = grow_from(adjacency, costs, seeds)
         if len(seeds) == k:
             break
-        chance = weights * (distance**2 + 1e-200) / rng.exponential(size=len(cells))
+        chance = weights * (distance**2 + 1e-200) / rng.exponential(size=len(patches))
         chance[seeds] = -1
         batch = min(k - len(seeds), 1 + len(seeds) // 8)
         seeds = np.append(seeds, np.argsort(-chance, kind="stable")[:batch])

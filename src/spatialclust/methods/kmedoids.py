@@ -11,7 +11,8 @@ from spatialclust.distance.paths import grow_from, longest_finite, regrow
 from spatialclust.distance.space import GivenMatrix
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.search.moves import Goal, Schedule, anneal
+from spatialclust.search.chain import Chain
+from spatialclust.search.objective import Objective
 from spatialclust.search.pairwise import Pairwise, check_distance, landmarks_for, measure
 from spatialclust.search.problem import Method, Partition, Problem
 from spatialclust.search.swaps import Candidates, search_medoids
@@ -60,6 +61,11 @@ class KMedoids(Method):
         for option in ("keep", "exclude"):
             names = getattr(self, option)
             object.__setattr__(self, option, tuple(np.asarray([] if names is None else names, dtype=object).ravel()))
+
+    @property
+    def named_nodes(self) -> tuple[Sequence[str | int], Sequence[str | int]]:
+        """`keep` and `exclude`."""
+        return self.keep, self.exclude
 
     def fit(self, problem: Problem, k: int) -> Partition:
         """Find the medoids, then grow their clusters."""
@@ -157,10 +163,10 @@ def _find_medoids(problem: Problem, matrix: Pairwise, nodes: Ints, parts: Ints, 
 def _connect(problem: Problem, matrix: Pairwise, nodes: Ints, medoids: Ints) -> tuple[Ints, Ints]:
     """Keep the piece around each medoid, regrow the rest from its neighbours, then polish borders and medoids."""
     marks, rng = matrix.landmarks, np.random.default_rng(problem.seed)
-    cells, costs = (problem.cells.grouped(marks.cells), marks.costs) if marks else (problem.cells, problem.costs)
+    patches = problem.patches.grouped(marks.groups) if marks else problem.patches
     labels = matrix.distances[medoids].argmin(axis=0)
     labels[medoids] = np.arange(len(medoids))
-    labels = regrow(cells.adjacency, costs, labels, medoids)
+    labels = regrow(patches.adjacency, (marks or problem).costs, labels, medoids)
 
     def total(labels: Ints, medoids: Ints) -> float:
         return float(np.sum(matrix.distances[medoids[labels], np.arange(len(labels))] * matrix.weights))
@@ -170,11 +176,12 @@ def _connect(problem: Problem, matrix: Pairwise, nodes: Ints, medoids: Ints) -> 
         pinned = np.isin(np.arange(len(labels)), medoids)
         table = np.nan_to_num(matrix.distances[medoids], copy=False, posinf=0.0)
         table *= np.maximum(matrix.weights, 1e-6)
-        schedule = Schedule.cooling(0.1 * total(labels, medoids) / len(labels), 30 * (polish % 2))
-        moved = anneal(replace(cells, pinned=pinned), labels, Goal(), schedule, rng, table)
+        objective = Objective(warmth=0.1 * total(labels, medoids) / len(labels) / patches.usual_border)
+        chain = Chain(replace(patches, pinned=pinned), objective, rng, table)
+        moved = chain.anneal(labels, 30 * (polish % 2), heat=1.0).labels
         sums = distance_sums(matrix.distances, matrix.weights, moved) + barred
         sums[medoids] = np.where(np.isin(nodes[medoids], problem.kept), -1.0, np.minimum(sums[medoids], 1e300))
         centred = best_of_each(moved, sums)
         if total(moved, centred) <= total(labels, medoids):
             labels, medoids = moved, centred
-    return labels[marks.cells] if marks else labels, medoids
+    return labels[marks.groups] if marks else labels, medoids

@@ -74,7 +74,7 @@ class Linkage(Method):
         marks = matrix.landmarks
         graph = marks.adjacency if marks else problem.graph
         tree = merging.matrix_tree(LINKAGES[self.linkage], graph, matrix.distances, matrix.weights)
-        return tree.expanded(marks.nodes, marks.cells) if marks else tree, matrix.notes
+        return tree.expanded(marks.nodes, marks.groups) if marks else tree, matrix.notes
 
 
 @dataclass(frozen=True)

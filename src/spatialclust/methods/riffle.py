@@ -9,16 +9,14 @@ from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.distance.embedding import category_corners
 from spatialclust.distance.space import Space
 from spatialclust.errors import InputError
-from spatialclust.methods.kmeans import seeded_clusters
-from spatialclust.methods.linkage import direct_ward
-from spatialclust.methods.refined import improve
 from spatialclust.search.bins import best_cuts, even_cuts, quantile_steps
-from spatialclust.search.moves import Goal
+from spatialclust.search.bounds import Bounds
 from spatialclust.search.problem import Method, Partition, Problem
-from spatialclust.search.pyramid import Pyramid
+from spatialclust.search.refining.refine import refine
 from spatialclust.work import steps
 
 _ALTERNATIONS = 4
+_EFFORT = 0.15  # of each
 _USELESS = 0.25  # of the best variable's reduction in error
 
 
@@ -48,18 +46,15 @@ class Riffle(Method):
 
     def fit(self, problem: Problem, k: int) -> Partition:
         """PRE is flat under most single moves, so the moves lower the sum of squares of the bins' indicators."""
-        space, rng = problem.space, np.random.default_rng(problem.seed)
+        space = problem.space
         if not isinstance(space, Space):
             raise InputError("riffle works on the variables themselves, so it cannot take a matrix. Use cluster().")
         ranks = [quantile_steps(column, kind) for column, kind in zip(space.raw.T, space.kinds, strict=True)]
         cuts, used = [even_cuts(rank, k) for rank in ranks], space.weights > 0
         best, best_scores, best_used = None, np.full(len(ranks), -1.0), used
         for _ in steps("Riffle", range(_ALTERNATIONS)):
-            binned = replace(problem, space=_binned(space, ranks, cuts, used), bounds=Goal(), packed=None)
-            start = direct_ward(binned).cut(k) if best is None else best
-            pyramid = Pyramid.within(binned.cells, start)
-            seeded = seeded_clusters(pyramid.top, k, rng)
-            labels = improve(binned, pyramid, [seeded, pyramid.lift(start)], toll=binned.noise, effort=0.5)
+            binned = replace(problem, space=_binned(space, ranks, cuts, used), bounds=Bounds(), previous=None)
+            labels = refine(binned, k, smoothness=1.0, effort=_EFFORT, start=best)
             found = [best_cuts(rank, kind, labels) for rank, kind in zip(ranks, space.kinds, strict=True)]
             cuts, scores = [cut for cut, _ in found], np.array([score for _, score in found])
             if (used == best_used).all() and (scores - best_scores)[used] @ space.weights[used] <= 0:

@@ -81,6 +81,8 @@ class Nodes:
         The input's own index, if it was a DataFrame.
     as_written : DataFrame or None
         The text of the unused columns that `table` holds as fractions or flags, such as 125.0 and TRUE.
+    shape_only : bool
+        Whether no variables were asked for, rather than none found.
     call : Call or None
         The call of `read_nodes` that made these very nodes.
     """
@@ -101,6 +103,7 @@ class Nodes:
     by_attributes: bool = False
     as_written: pd.DataFrame | None = None
     index: pd.Index | None = None
+    shape_only: bool = False
     call: Call | None = field(default=None, init=False)
 
     def __repr__(self) -> str:

@@ -81,6 +81,7 @@ def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False) -> N
         nodes,
         values=np.ascontiguousarray(values.T),
         variables=variables,
+        shape_only=roles.variables is not None and not names,
         censored=_censored(readings, len(nodes)),
         notes=tuple(notes),
     )

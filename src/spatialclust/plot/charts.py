@@ -24,6 +24,7 @@ _MOST_PROFILED = 30
 _MOST_STEPS = 120
 _MEASURES = {
     "explained": "Explained variance: look for an elbow",
+    "compactness": "Compactness",
     "silhouette": "Mean silhouette, on direct distances",
     "silhouette_path": "Mean silhouette, on path distances",
     "pseudo_f": "Pseudo-F",

@@ -31,6 +31,7 @@ _MOST_EDGES = 300_000
 _RING = "#d55e00"
 _DROPPED = {
     "trim": "Trimmed",
+    "grid": "At a corner",
     "min_angle": "In thin triangles",
     "max_edge": "Too long",
     "land": "Over water",

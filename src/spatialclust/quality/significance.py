@@ -24,15 +24,18 @@ class Significance:
         The share of variance that the real clusters explain.
     shuffled : ndarray
         The same for each shuffle.
+    unshuffled : float
+        The same for the real values, by the shorter search that the shuffles get, so that the test is fair.
     """
 
     explained: float
     shuffled: Floats
+    unshuffled: float
 
     @property
     def p_value(self) -> float:
         """The share of runs, the real one among them, that fit at least as well as the real one."""
-        return float((1 + np.count_nonzero(self.shuffled >= self.explained - 1e-12)) / (1 + len(self.shuffled)))
+        return float((1 + np.count_nonzero(self.shuffled >= self.unshuffled - 1e-12)) / (1 + len(self.shuffled)))
 
     def __repr__(self) -> str:
         meaning = (
@@ -50,7 +53,8 @@ class Significance:
 def shuffle_test(recluster: Recluster, n: int, explained: float, shuffles: int, seed: int) -> Significance:
     """Shuffle the values among the locations, and cluster again."""
     seeds = np.random.SeedSequence([seed, 1]).spawn(shuffles)
-    return Significance(explained, np.array(repeated("Shuffling", partial(_shuffled_fit, recluster, n), seeds)))
+    shuffled = np.array(repeated("Shuffling", partial(_shuffled_fit, recluster, n), seeds))
+    return Significance(explained, shuffled, unshuffled=recluster(np.arange(n))[1])
 
 
 def _shuffled_fit(recluster: Recluster, n: int, seed: np.random.SeedSequence) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.quality.significance import Recluster
-from spatialclust.search.bins import cross_table
+from spatialclust.search.bins import matched
 from spatialclust.search.moments import Moments
 from spatialclust.work import repeated
 
@@ -24,12 +24,9 @@ def resampled_agreement(recluster: Recluster, labels: Ints, resamples: int, seed
 
 
 def _resample(recluster: Recluster, labels: Ints, seed: np.random.SeedSequence) -> tuple[Bools, Bools]:
-    from scipy.optimize import linear_sum_assignment
-
     shown = np.random.default_rng(seed).permutation(len(labels)) >= len(labels) // _FOLDS
     again, _ = recluster(np.where(shown, np.arange(len(labels)), -1))
-    _, match = linear_sum_assignment(cross_table(again, labels), maximize=True)
-    return match[again] == labels, shown
+    return matched(again, labels)[again] == labels, shown
 
 
 def outliers(moments: Moments, labels: Ints) -> Bools:

@@ -61,7 +61,7 @@ class Clusters(ABC):
         Values are in their original units. For series there are the members' average `mean` and `sd`, and their average
         `correlation` with the cluster's mean series.
         """
-        return cluster_summary(self.nodes, self.labels, self.representatives)
+        return cluster_summary(self.nodes, self.labels, self.representatives, {})
 
     @cached_property
     def regions(self) -> GeoDataFrame:

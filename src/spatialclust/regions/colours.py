@@ -18,6 +18,7 @@ EDGE_COLOURS = {
     "kept": "#777777",
     "link": "#009e73",
     "trim": "#e69f00",
+    "grid": "#bbbbbb",
     "min_angle": "#cc79a7",
     "max_edge": "#d55e00",
     "land": "#0072b2",

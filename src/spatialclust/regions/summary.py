@@ -1,5 +1,7 @@
 """A row for each cluster, in the variables' original units."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -10,13 +12,13 @@ from spatialclust.nodes.model import Nodes
 OWN_COLUMNS = ("cluster", "size", "representative")
 
 
-def cluster_summary(nodes: Nodes, labels: Ints, representatives: Ints) -> pd.DataFrame:
-    """Size, representative, and each variable's mean or commonest category. A flag's mean is its share."""
+def cluster_summary(nodes: Nodes, labels: Ints, representatives: Ints, measures: Mapping[str, Floats]) -> pd.DataFrame:
+    """Size, representative, each variable's mean or commonest category, and measures. A flag's mean is its share."""
     k = len(representatives)
     own = np.arange(k), np.bincount(labels + 1, minlength=k + 1)[1:], node_names(nodes, representatives)
     found = _of_series(nodes, labels, k) if nodes.compares_series else _of_variables(nodes, labels, k)
-    found.columns = pd.Index(free_names(list(found), [*OWN_COLUMNS, "geometry"], "mean"))
-    return pd.concat([pd.DataFrame(dict(zip(OWN_COLUMNS, own, strict=True))), found], axis=1)
+    found.columns = pd.Index(free_names(list(found), [*OWN_COLUMNS, *measures, "geometry"], "mean"))
+    return pd.concat([pd.DataFrame(dict(zip(OWN_COLUMNS, own, strict=True))), found, pd.DataFrame(measures)], axis=1)
 
 
 def node_names(nodes: Nodes, rows: Ints) -> pd.Series:

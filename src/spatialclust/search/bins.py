@@ -27,6 +27,17 @@ def cross_table(labels: Ints, bins: Ints) -> Ints:
     return np.bincount(cells, minlength=(int(labels.max()) + 1) * width).reshape(-1, width)
 
 
+def matched(labels: Ints, earlier: Ints) -> Ints:
+    """A new number for each of k clusters, from 0 to k-1, so that most nodes keep the one that they had `earlier`."""
+    from scipy.optimize import linear_sum_assignment
+
+    k = int(labels.max()) + 1
+    shared = np.zeros((k, k), dtype=np.int64)
+    table = cross_table(labels, np.where(earlier < k, earlier, -1))
+    shared[:, : table.shape[1]] = table
+    return np.asarray(linear_sum_assignment(shared, maximize=True)[1])
+
+
 def reduction_in_error(table: Ints) -> float:
     """The share of errors in guessing a node's bin that knowing its cluster saves: Goodman and Kruskal's lambda.
 

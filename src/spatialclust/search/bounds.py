@@ -1,5 +1,7 @@
 """Bounds on a cluster's size, and what arithmetic alone says of them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
@@ -8,7 +10,6 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.errors import InputError, counted
-from spatialclust.search.moves import Goal
 
 _ROUNDING = 1e-12  # ten loads of 0.1 make 1
 
@@ -47,51 +48,65 @@ class Bounds:
         if self.min_size is not None and self.max_size is not None and self.min_size > self.max_size:
             raise InputError(f"min_size, {self.min_size:,.10g}, is above max_size, {self.max_size:,.10g}. Swap them.")
 
-    def goal(self, load: Floats) -> Goal:
-        """The bounds as the searches take them. Whole loads can only make whole sums."""
-        low, high = self.min_size or -np.inf, np.inf if self.max_size is None else self.max_size
+    @property
+    def low(self) -> float:
+        """The least size, or minus infinity."""
+        return self.min_size or -np.inf
+
+    @property
+    def high(self) -> float:
+        """The greatest size, or infinity."""
+        return np.inf if self.max_size is None else self.max_size
+
+    @property
+    def bounded(self) -> bool:
+        """Whether there is any bound."""
+        return self.low > -np.inf or self.high < np.inf
+
+    def reach(self, load: Floats) -> tuple[float, float]:
+        """The least and greatest sum of these loads that is allowed. Whole loads can only make whole sums."""
         if (load == np.floor(load)).all():
-            low, high = np.ceil(low), np.floor(high)
-        else:
-            low, high = low * (1 - _ROUNDING), high * (1 + _ROUNDING)
-        return Goal(low=float(low), high=float(high), unit=float(load.mean()) or 1.0)
+            return float(np.ceil(self.low)), float(np.floor(self.high))
+        return self.low * (1 - _ROUNDING), self.high * (1 + _ROUNDING)
+
+    def in_words(self) -> str:
+        """Such as "of size 5 or more"."""
+        if self.high == np.inf:
+            return f"of size {self.low:,.10g} or more"
+        if self.low > 0:
+            return f"of size {self.low:,.10g} to {self.high:,.10g}"
+        return f"of size {self.high:,.10g} or less"
 
 
-def counts_allowed(goal: Goal, load: Floats, parts: Ints) -> tuple[Ints, Ints]:
+def counts_allowed(bounds: Bounds, load: Floats, parts: Ints) -> tuple[Ints, Ints]:
     """The fewest and the most clusters that each part of the graph could hold."""
-    fewest = np.maximum(np.ceil(totals(parts, load) / (goal.high or 1.0)), 1)
+    low, high = bounds.reach(load)
+    fewest = np.maximum(np.ceil(totals(parts, load) / (high or 1.0)), 1)
     most = np.bincount(parts).astype(np.float64)
-    if goal.low > 0:  # a node's load beyond the bound helps no other cluster
-        most = np.minimum(most, np.floor(totals(parts, np.minimum(load, goal.low)) / goal.low + _ROUNDING))
+    if low > 0:  # a node's load beyond the bound helps no other cluster
+        most = np.minimum(most, np.floor(totals(parts, np.minimum(load, low)) / low + _ROUNDING))
     return fewest.astype(np.int64), most.astype(np.int64)
 
 
-def check_arithmetic(goal: Goal, load: Floats, parts: Ints, k: int | None, describe: Callable[[int], str]) -> None:
+def check_arithmetic(bounds: Bounds, load: Floats, parts: Ints, k: int | None, describe: Callable[[int], str]) -> None:
     """Refuse bounds that no k clusters can meet, or with k None, that no number of clusters can."""
-    if (heavy := np.flatnonzero(load > goal.high)).size:
+    if (heavy := np.flatnonzero(load > bounds.reach(load)[1])).size:
         raise InputError(
-            f"max_size is {goal.high:,.10g}, but {describe(heavy[0])} alone has a size of {load[heavy[0]]:,.10g} "
+            f"max_size is {bounds.high:,.10g}, but {describe(heavy[0])} alone has a size of {load[heavy[0]]:,.10g} "
             f"({counted(len(heavy), 'node')} too large in all). Raise max_size to {load.max():,.10g} or more."
         )
-    fewest, most = counts_allowed(goal, load, parts)
+    fewest, most = counts_allowed(bounds, load, parts)
     if (stuck := np.flatnonzero(fewest > most)).size:
         members = np.flatnonzero(parts == stuck[0])
         whole = "The graph" if len(fewest) == 1 else f"The part of the graph with {describe(members[0])}"
         remedy = "Widen the bounds" + ("." if len(fewest) == 1 else ', or join the parts with islands="link".')
         raise InputError(
             f"{whole} has {counted(len(members), 'node')} and a size of {load[members].sum():,.10g}, which no number "
-            f"of clusters {range_in_words(goal)} can make up. {remedy}"
+            f"of clusters {bounds.in_words()} can make up. {remedy}"
         )
     if k is not None and not fewest.sum() <= k <= most.sum():
         possible = f"{fewest.sum():,}" + (f" to {most.sum():,}" if most.sum() > fewest.sum() else "")
         raise InputError(
             f"{counted(len(load), 'node')} with a total size of {load.sum():,.10g} cannot form {counted(k, 'cluster')} "
-            f"{range_in_words(goal)}. Use k of {possible}, or widen the bounds."
+            f"{bounds.in_words()}. Use k of {possible}, or widen the bounds."
         )
-
-
-def range_in_words(goal: Goal) -> str:
-    """Such as "of size 5 or more"."""
-    if goal.high == np.inf:
-        return f"of size {goal.low:,.10g} or more"
-    return f"of size {goal.low:,.10g} to {goal.high:,.10g}" if goal.low > 0 else f"of size {goal.high:,.10g} or less"

@@ -11,7 +11,7 @@ import numpy as np
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.kernel import find, inline, kernel, pop, push, replace_top, signed, unsigned
-from spatialclust.search.moments import Moments
+from spatialclust.search.moments import Moments, rise_between
 from spatialclust.search.tree import Tree
 from spatialclust.work import blocks, steps
 
@@ -121,19 +121,9 @@ def _from_plain(rule: int, distance: float, a: float, b: float) -> float:
 
 @inline
 def _between_means(c: _Clusters, a: int, b: int, unknown: float) -> float:
-    """Twice the rise in the sum of squares, scaled up for the variables that the two do not share."""
-    total, n_axes = 0.0, c.means.shape[1]
-    both: float = 2 * c.weight[a] * c.weight[b] / (c.weight[a] + c.weight[b])
-    if c.counts.shape[1] == 1:
-        for axis in range(n_axes):
-            total += (c.means[a, axis] - c.means[b, axis]) ** 2
-        return both * total
-    shared = 0
-    for axis in range(n_axes):
-        in_a, in_b = c.counts[a, axis], c.counts[b, axis]
-        total += 2 * in_a * in_b / max(in_a + in_b, 1.0) * (c.means[a, axis] - c.means[b, axis]) ** 2
-        shared += in_a * in_b > 0
-    return total * n_axes / shared if shared else both * unknown
+    """Twice the rise in the sum of squares."""
+    rise = rise_between(c.means, c.counts, a, b)
+    return 2 * rise if rise >= 0 else 2 * c.weight[a] * c.weight[b] / (c.weight[a] + c.weight[b]) * unknown
 
 
 @inline
@@ -180,10 +170,11 @@ def _absorb(rule: int, c: _Clusters, a: int, b: int, pairs: Ints, step: int) -> 
     n = len(c.born)
     if rule == CENTRES:
         gaps = c.counts.shape[1] > 1
-        share = c.weight[b] / max(c.weight[a] + c.weight[b], 1.0)
+        for axis in range(c.counts.shape[1]):
+            c.counts[a, axis] += c.counts[b, axis]
+        share = c.counts[b, 0] / max(c.counts[a, 0], 1.0)
         for axis in range(c.means.shape[1]):
             if gaps:
-                c.counts[a, axis] += c.counts[b, axis]
                 share = c.counts[b, axis] / max(c.counts[a, axis], 1.0)
             c.means[a, axis] += share * (c.means[b, axis] - c.means[a, axis])
     else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.distance.embedding import steady_blas
-from spatialclust.kernel import kernel
+from spatialclust.kernel import inline, kernel
 from spatialclust.work import blocks
 
 _SAMPLED = 400_000  # cells
@@ -17,14 +17,14 @@ _SAMPLED = 400_000  # cells
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """The `means` (n×d) and `counts` of the values in each cell. Without gaps, one column of counts serves them all."""
+    """The `means` (n×d) and `counts` of the values in each patch. Without gaps, one column of counts serves all."""
 
     means: Floats
     counts: Floats
 
     @classmethod
     def of(cls, values: Floats) -> Moments:
-        """One cell for each node, centred so that sums of squares lose no precision."""
+        """One patch for each node, centred so that sums of squares lose no precision."""
         missing = np.isnan(values)
         if not missing.any():
             centred = np.subtract(values, values[0], order="C")  # exactly zero for a constant
@@ -35,18 +35,18 @@ class Moments:
         return cls(np.ascontiguousarray((filled - centre) * counts), counts)
 
     def grouped(self, groups: Ints, n_groups: int) -> Moments:
-        """The moments of groups of cells."""
+        """The moments of groups of patches."""
         out = Moments(np.zeros((n_groups, self.means.shape[1])), np.zeros((n_groups, self.counts.shape[1])))
         _pool(groups.astype(np.int32, copy=False), self.means, self.counts, out.means, out.counts)
         return out
 
-    def take(self, cells: Ints) -> Moments:
-        """These cells."""
-        return Moments(self.means.take(cells, axis=0), self.counts.take(cells, axis=0))
+    def take(self, patches: Ints) -> Moments:
+        """These patches."""
+        return Moments(self.means.take(patches, axis=0), self.counts.take(patches, axis=0))
 
     @cached_property
     def squares(self) -> Floats:
-        """Each cell's part of the sum of squares between cells."""
+        """Each patch's part of the sum of squares between patches."""
         return np.asarray(np.einsum("ij,ij->i", self.means * self.counts, self.means))
 
     def within(self, labels: Ints) -> Floats:
@@ -86,6 +86,12 @@ class Moments:
         a, b = edges[:: 1 + len(edges) * self.means.shape[1] // _SAMPLED].T
         return np.asarray(np.einsum("ij,ij->i", self.means[a], self.means[b]))
 
+    def rises(self, edges: Ints) -> Floats:
+        """What joining each edge's ends would add to the sum of squares. NaN where they share no axis."""
+        out = np.empty(len(edges))
+        _rises(edges, self.means, self.counts, out)
+        return out
+
     def nearest(self, centres: Floats) -> Ints:
         """Each node's nearest centre, on the axes that it has."""
         squared = centres**2 if self.counts.shape[1] > 1 else (centres**2).sum(axis=1, keepdims=True)
@@ -97,8 +103,8 @@ class Moments:
 
     @cached_property
     def weights(self) -> Floats:
-        """About how many nodes with values each cell holds."""
-        return self.counts[:, 0].copy() if self.counts.shape[1] == 1 else np.asarray(self.counts.max(axis=1))
+        """About how many nodes with values each patch holds."""
+        return self.counts[:, 0] if self.counts.shape[1] == 1 else np.asarray(self.counts.max(axis=1))
 
 
 def _mean(values: Floats) -> Floats:
@@ -108,11 +114,34 @@ def _mean(values: Floats) -> Floats:
 @kernel
 def _pool(groups: Ints, means: Floats, counts: Floats, out_means: Floats, out_counts: Floats) -> None:
     gaps = counts.shape[1] > 1
-    for cell in range(len(groups)):
+    for patch in range(len(groups)):
         for axis in range(counts.shape[1]):
-            out_counts[groups[cell], axis] += counts[cell, axis]
+            out_counts[groups[patch], axis] += counts[patch, axis]
         for axis in range(means.shape[1]):
-            out_means[groups[cell], axis] += means[cell, axis] * counts[cell, axis if gaps else 0]
+            out_means[groups[patch], axis] += means[patch, axis] * counts[patch, axis if gaps else 0]
     for group in range(len(out_means)):
         for axis in range(means.shape[1]):
             out_means[group, axis] /= max(out_counts[group, axis if gaps else 0], 1.0)
+
+
+@inline
+def rise_between(means: Floats, counts: Floats, a: int, b: int) -> float:
+    """What joining two rows adds to the sum of squares, scaled up for the axes that they do not share; NaN for none."""
+    total, n_axes = 0.0, means.shape[1]
+    if counts.shape[1] == 1:
+        for axis in range(n_axes):
+            total += (means[a, axis] - means[b, axis]) ** 2
+        both = counts[a, 0] * counts[b, 0]
+        return both / (counts[a, 0] + counts[b, 0]) * total if both > 0 else np.nan
+    shared = 0
+    for axis in range(n_axes):
+        in_a, in_b = counts[a, axis], counts[b, axis]
+        total += in_a * in_b / max(in_a + in_b, 1.0) * (means[a, axis] - means[b, axis]) ** 2
+        shared += in_a * in_b > 0
+    return total * n_axes / shared if shared else np.nan
+
+
+@kernel
+def _rises(edges: Ints, means: Floats, counts: Floats, out: Floats) -> None:
+    for edge in range(len(edges)):
+        out[edge] = rise_between(means, counts, edges[edge, 0], edges[edge, 1])

@@ -70,8 +70,8 @@ def measure(problem: Problem, distance: str, max_hops: int | None, n_landmarks: 
         )
     nodes = np.union1d(smoothest(problem.adjacency, problem.costs, n_landmarks, problem.eligible), problem.kept)
     marks = Landmarks.around(problem.adjacency, problem.costs, nodes)
-    weights = totals(marks.cells, space.informed)
+    weights = totals(marks.groups, space.informed)
     if distance == "path":
         return Pairwise(all_paths(marks.adjacency, marks.costs), weights, marks)
-    typical = problem.most_central(marks.cells, problem.moments.remoteness(marks.cells))
-    return Pairwise(space.matrix(typical), weights, Landmarks(typical, marks.cells, marks.adjacency, marks.costs))
+    typical = problem.most_central(marks.groups, problem.moments.remoteness(marks.groups))
+    return Pairwise(space.matrix(typical), weights, Landmarks(typical, marks.groups, marks.adjacency, marks.costs))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
@@ -15,9 +15,11 @@ from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.space import Dissimilarity
 from spatialclust.errors import InputError
 from spatialclust.graph.adjacency import Adjacency
-from spatialclust.search.cells import Cells
+from spatialclust.search.bounds import Bounds
 from spatialclust.search.moments import Moments
-from spatialclust.search.moves import Goal
+from spatialclust.search.objective import Objective
+from spatialclust.search.patches import Patches
+from spatialclust.search.pyramid import Pyramid, common_groups
 from spatialclust.search.tree import Tree
 
 T = TypeVar("T")
@@ -28,17 +30,19 @@ class Problem:
     """Nodes in their sorted order, with their graph. Without a graph, any two nodes may share a cluster.
 
     `bounds` limits each cluster's sum of `load`. `kept` nodes must be representatives, and `excluded` ones may not.
-    `packed` are clusters that are known to meet the bounds, when k is as large as those allow.
+    `previous` is each node's cluster in an earlier result, or -1. `bearing` is how far across the map each lies, and
+    serves only to number the clusters.
     """
 
     space: Dissimilarity
     graph: Adjacency | None
     seed: int = 0
-    bounds: Goal = field(default_factory=Goal)
+    bounds: Bounds = field(default_factory=Bounds)
     load: Floats | None = None
     kept: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     excluded: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
-    packed: Ints | None = None
+    previous: Ints | None = None
+    bearing: Floats | None = None
     built: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -73,17 +77,36 @@ class Problem:
         return Moments.of(self.space.embedding)
 
     @cached_property
-    def cells(self) -> Cells:
+    def patches(self) -> Patches:
         """The nodes, as the searches see them."""
-        load = np.ones(len(self)) if self.load is None else self.load
-        pinned = np.zeros(len(self), dtype=np.bool_)
-        pinned[self.kept] = True
-        return Cells(self.adjacency, np.ones(len(self.adjacency.edges)), self.moments, load, pinned)
+        patches = Patches.of(self.adjacency, self.moments)
+        patches.pinned[self.kept] = True
+        load = patches.load if self.load is None else self.load
+        return replace(patches, load=load, home=patches.home if self.previous is None else self.previous)
 
     @cached_property
+    def usual_step(self) -> float:
+        """Half the mean squared distance across an edge."""
+        steps = self.moments.rises(self.adjacency.edges)
+        known = ~np.isnan(steps)
+        return float(steps.mean(where=known, dtype=np.float64)) if known.any() else 0.0
+
+    @property
     def noise(self) -> float:
-        """Half the mean squared difference across an edge, averaged over the variables."""
-        return self.cells.roughness() / self.space.n_variables
+        """`usual_step`, averaged over the variables."""
+        return self.usual_step / self.space.n_variables
+
+    @cached_property
+    def objective(self) -> Objective:
+        """The plain sum of squares, within the bounds."""
+        load = self.patches.load
+        low, high = self.bounds.reach(load) if self.bounds.bounded else (-np.inf, np.inf)
+        return Objective(warmth=self.noise or 1.0, low=low, high=high, unit=float(load.mean()) or 1.0)
+
+    def pyramid(self, size: int, within: Ints | None = None) -> Pyramid:
+        """Coarser graphs, down to about `size` patches, none of which spans two groups of `within` or two homes."""
+        groups = self.patches.home if within is None else common_groups(self.patches.home, within)
+        return Pyramid.of(self.patches, size, self.usual_step or 1.0, np.random.default_rng(self.seed), groups)
 
     @cached_property
     def eligible(self) -> Bools:
@@ -126,6 +149,15 @@ class Method(ABC):
     @abstractmethod
     def fit(self, problem: Problem, k: int) -> Partition:
         """Exactly k connected clusters. k is at least the number of parts, and at most the number of nodes."""
+
+    @property
+    def named_nodes(self) -> tuple[Sequence[str | int], Sequence[str | int]]:
+        """The ids of the nodes that must be representatives, and of those that may not be."""
+        return (), ()
+
+    def hurried(self, share: float) -> Method:
+        """The method for runs that are repeated many times: about this share of the search, if it searches."""
+        return self
 
     def representatives(self, problem: Problem, labels: Ints) -> Ints:
         """The member nearest each cluster's centre."""

@@ -1,4 +1,4 @@
-"""Coarser and coarser graphs, so that a search can move whole patches of a large one."""
+"""Coarser and coarser graphs, so that a search can move whole patches."""
 
 from __future__ import annotations
 
@@ -7,69 +7,94 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialclust.arrays import Ints
+from spatialclust.arrays import Floats, Ints
 from spatialclust.graph.parts import find_parts
-from spatialclust.search.cells import Cells
-from spatialclust.search.merging import ward_tree
-from spatialclust.search.tree import Tree
+from spatialclust.kernel import kernel, uniform
+from spatialclust.search.moments import rise_between
+from spatialclust.search.patches import Patches
 
-_SHRINK = 5
-TOP_CELLS = 3_000
-_PER_CLUSTER = 18
-
-
-def _top_size(k: int) -> int:
-    """The most cells that a search for k clusters works on."""
-    return max(TOP_CELLS, _PER_CLUSTER * k)
-
-
-def _fewest_cells(k: int) -> int:
-    """A coarser level has at least this many, and is well below the top size, so that it is worth making."""
-    return 2 * _top_size(k) // 3
+_JOINED = 0.85  # of the patches; the rest are the least like their neighbours, and outliers are among them
 
 
 @dataclass(frozen=True, eq=False)
 class Pyramid:
-    """`levels[0]` is the nodes, and `groups[i]` gives each cell of level i its cell in the next."""
+    """`levels[0]` is the finest, and `groups[i]` gives each patch of level i its patch in the next."""
 
-    levels: list[Cells]
+    levels: list[Patches]
     groups: list[Ints]
 
     @classmethod
-    def of(cls, cells: Cells, tree: Tree, k: int) -> Pyramid:
-        """Levels that are cuts of a tree."""
-        groups: list[Ints] = []
-        levels, of_node = [cells], np.arange(len(cells))
-        while len(levels[-1]) > _top_size(k):
-            size = max(len(levels[-1]) // _SHRINK, _fewest_cells(k))
-            merges = tree.pairs[len(cells) - len(levels[-1]) : len(cells) - size]
-            groups.append(find_parts(len(levels[-1]), of_node.take(merges)))
-            levels.append(levels[-1].grouped(groups[-1]))
-            of_node = groups[-1].take(of_node)
+    def of(cls, patches: Patches, size: int, noise: float, rng: np.random.Generator, within: Ints) -> Pyramid:
+        """Join patches to their likest neighbours until about `size` are left, each inside one group of `within`.
+
+        Differences count for little below `noise`, so that even ground is cut into round patches. O(n).
+        """
+        levels, groups = [patches], []
+        while len(levels[-1]) > 1.25 * size:
+            level = levels[-1]
+            joined = _joined(level, size, noise, rng, within)
+            if joined.max() >= 0.95 * len(level):
+                break
+            groups.append(joined)
+            levels.append(level.grouped(joined))
+            within = lifted(within, joined)
         return cls(levels, groups)
 
-    @classmethod
-    def within(cls, cells: Cells, labels: Ints) -> Pyramid:
-        """Levels whose cells each lie inside one cluster."""
-        k = int(labels.max()) + 1
-        if len(cells) <= _top_size(k):
-            return cls([cells], [])
-        return cls.of(cells, ward_tree(cells.adjacency.within(labels), cells.moments, _fewest_cells(k)), k)
-
     @property
-    def top(self) -> Cells:
+    def top(self) -> Patches:
         """The coarsest level."""
         return self.levels[-1]
 
     def lift(self, labels: Ints) -> Ints:
-        """The top cells' labels, from those of one node in each."""
-        for groups, coarse in zip(self.groups, self.levels[1:], strict=True):
-            labels, finer = np.empty(len(coarse), dtype=np.int32), labels
-            labels[groups] = finer
+        """The top patches' labels, from those of one of the finest in each."""
+        for groups in self.groups:
+            labels = lifted(labels, groups)
         return labels
 
-    def lower(self, labels: Ints, polish: Callable[[Cells, Ints], Ints]) -> Ints:
-        """The nodes' labels from the top cells', polished at each level on the way down."""
-        for groups, cells in zip(self.groups[::-1], self.levels[-2::-1], strict=True):
-            labels = polish(cells, labels.take(groups))
+    def lower(self, labels: Ints, polish: Callable[[Patches, Ints], Ints] | None = None) -> Ints:
+        """The finest patches' labels from the top's, polished at each level on the way down."""
+        for groups, patches in zip(self.groups[::-1], self.levels[-2::-1], strict=True):
+            labels = labels.take(groups)
+            if polish:
+                labels = polish(patches, labels)
         return labels
+
+
+def common_groups(first: Ints, second: Ints) -> Ints:
+    """Groups that two patches share only if they share both of these."""
+    return np.unique(first.astype(np.int64) << 32 | second, return_inverse=True)[1].astype(np.int32)
+
+
+def lifted(labels: Ints, groups: Ints) -> Ints:
+    """Each group's label, from that of one member."""
+    coarse = np.empty(int(groups.max()) + 1, dtype=labels.dtype)
+    coarse[groups] = labels
+    return coarse
+
+
+def _joined(patches: Patches, fewest: int, noise: float, rng: np.random.Generator, within: Ints) -> Ints:
+    n, moments = len(patches), patches.moments
+    partner, cost, state = np.arange(n, dtype=np.int32), np.full(n, np.inf), np.array([rng.integers(2**62)])
+    within, edges = within.astype(np.int32, copy=False), patches.adjacency.edges
+    _likest(edges, patches.border, moments.means, moments.counts, patches.size, within, noise, state, partner, cost)
+    last = max(min(int(_JOINED * n), n - fewest) - 1, 0)
+    joining = np.flatnonzero(cost <= np.partition(cost, last)[last]).astype(np.int32)
+    return find_parts(n, np.column_stack([joining, partner.take(joining)]))
+
+
+@kernel
+def _likest(
+    edges: Ints, border: Floats, means: Floats, counts: Floats, size: Floats, within: Ints, noise: float, state: Ints,
+    partner: Ints, least: Floats,
+) -> None:  # fmt: skip
+    """Each patch's neighbour that adds least to the sum of squares for each edge of border that joining them ends."""
+    for edge in range(len(edges)):
+        a, b = edges[edge, 0], edges[edge, 1]
+        if within[a] != within[b]:
+            continue
+        rise = rise_between(means, counts, a, b)
+        even = noise * size[a] * size[b] / (size[a] + size[b])
+        cost = ((rise if rise >= 0 else 0.0) + even) / border[edge] * (1 + uniform(state))
+        for end, other in ((a, b), (b, a)):
+            if cost < least[end]:
+                partner[end], least[end] = other, cost

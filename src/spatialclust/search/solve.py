@@ -4,28 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from spatialclust.arrays import Ints
+from spatialclust.arrays import Ints, totals
 from spatialclust.distance.landmarks import best_of_each
 from spatialclust.errors import InputError
+from spatialclust.search.bins import matched
 from spatialclust.search.problem import Method, Partition, Problem
 from spatialclust.search.repair import repair
 
 
 def solve(problem: Problem, method: Method, k: int) -> Partition:
-    """k clusters within the bounds, numbered by their first nodes."""
-    fit = method.fit(problem, k)
-    if problem.bounds.bounded and (labels := repair(problem, fit.labels)) is not fit.labels:
-        note = "Borders were moved to meet the size bounds" + (", so they are no cut of the tree." if fit.tree else ".")
-        fit = replace(fit, labels=labels, medoids=None, notes=(*fit.notes, note))
-    order = np.argsort(best_of_each(fit.labels, np.zeros(len(problem))))
-    return replace(
-        fit, labels=np.argsort(order).take(fit.labels), medoids=None if fit.medoids is None else fit.medoids[order]
-    )
+    """k clusters within the bounds, numbered as an earlier result's were, or else by where they lie."""
+    found = method.fit(problem, k)
+    if problem.bounds.bounded and (labels := repair(problem, found.labels)) is not found.labels:
+        ending = ", so they are no cut of the tree." if found.tree else "."
+        note = f"Borders were moved to meet the size bounds{ending}"
+        found = replace(found, labels=labels, medoids=None, notes=(*found.notes, note))
+    numbers = _by_position(problem, found.labels)
+    if problem.previous is not None:
+        numbers = matched(numbers.take(found.labels), problem.previous).take(numbers)
+    medoids = None if found.medoids is None else found.medoids[np.argsort(numbers)]
+    return replace(found, labels=numbers.take(found.labels), medoids=medoids)
 
 
-def representatives(problem: Problem, method: Method, fit: Partition) -> Ints:
+def _by_position(problem: Problem, labels: Ints) -> Ints:
+    """Each cluster's number, in order of its members' mean position, and then of its first node."""
+    first = best_of_each(labels, np.zeros(len(problem)))
+    position = first if problem.bearing is None else totals(labels, problem.bearing) / np.bincount(labels)
+    return np.argsort(np.lexsort([first, position]))
+
+
+def representatives(problem: Problem, method: Method, found: Partition) -> Ints:
     """The node that stands for each cluster."""
-    chosen = method.representatives(problem, fit.labels) if fit.medoids is None else fit.medoids
+    chosen = method.representatives(problem, found.labels) if found.medoids is None else found.medoids
     if np.isin(chosen, problem.excluded).any():
         raise InputError(
             "Every node of a cluster is excluded, so none can represent it. "

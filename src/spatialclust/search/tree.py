@@ -34,11 +34,11 @@ class Tree:
         top = Tree(finest, fine[self.pairs[self.n - finest :]], self.heights[self.n - finest :])
         return [top.cut(k).take(fine) for k in ks]
 
-    def expanded(self, landmarks: Ints, cells: Ints) -> Tree:
+    def expanded(self, landmarks: Ints, groups: Ints) -> Tree:
         """From a tree of landmarks, the tree of all nodes: each joins its landmark first, at height 0."""
-        others = np.flatnonzero(landmarks[cells] != np.arange(len(cells)))
-        pairs = np.vstack([np.column_stack([landmarks[cells[others]], others]), landmarks[self.pairs]], dtype=np.int32)
-        return Tree(len(cells), pairs, np.concatenate([np.zeros(len(others)), self.heights]))
+        others = np.flatnonzero(landmarks[groups] != np.arange(len(groups)))
+        pairs = np.vstack([np.column_stack([landmarks[groups[others]], others]), landmarks[self.pairs]], dtype=np.int32)
+        return Tree(len(groups), pairs, np.concatenate([np.zeros(len(others)), self.heights]))
 
     def linkage(self, leaves: Ints) -> Floats:
         """SciPy's linkage matrix, with node i as leaf `leaves[i]`. Separate parts join last, at inf."""

@@ -21,6 +21,7 @@ from spatialclust.geometry.lengths import edge_lengths
 from spatialclust.methods.names import as_method
 from spatialclust.nodes.read import Names
 from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
+from spatialclust.quality.shape import compactness
 from spatialclust.result import Result
 from spatialclust.search.bounds import Bounds
 from spatialclust.search.merging import ward_tree
@@ -30,15 +31,16 @@ from spatialclust.work import in_parallel, repeated
 
 _EXACT = 1_500  # nodes, above which silhouettes and the unconstrained reference come from a sample
 _SAMPLE = 700
+_WHOLE_SEARCHES = 4  # more values of k than this share the effort of so many
 
 
 class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
     """What `compare` gives: a DataFrame that is also a `Result`. `plot` is pandas's; ours is in `plots`.
 
-    It has a row for each `method` and `k`, with the variance `explained`; the mean `silhouette` on direct distances and
-    `silhouette_path` on path distances; `pseudo_f`; the count of edges between clusters, `border_edges`, and about how
-    long the borders are, `border_length`; and `explained_unconstrained` and `silhouette_unconstrained`, which Ward's
-    method reaches when clusters need not be connected.
+    It has a row for each `method` and `k`, with the variance `explained` and the clusters' `compactness`; the mean
+    `silhouette` on direct distances and `silhouette_path` on path distances; `pseudo_f`; the count of edges between
+    clusters, `border_edges`, and about how long the borders are, `border_length`; and `explained_unconstrained` and
+    `silhouette_unconstrained`, which Ward's method reaches when clusters need not be connected.
     """
 
     _metadata: ClassVar[list[str]] = ["run"]  # how pandas is told of a subclass's attributes
@@ -133,6 +135,7 @@ def compare(
         explained = _explained(problem, labelings)
         columns = {
             "explained": explained,
+            "compactness": in_parallel("Measuring shapes", partial(_compactness, problem), labelings),
             "silhouette": _silhouettes(direct, labelings, sample),
             "silhouette_path": _silhouettes(along, labelings, sample),
             "pseudo_f": [pseudo_f(share, len(problem), k) for share, k in zip(explained, ks, strict=True)],
@@ -141,20 +144,27 @@ def compare(
     notes = [*job.nodes.notes, *job.graph.notes]
     if len(problem) > max(_EXACT, len(sample)):
         notes.append(f"Silhouettes and the unconstrained clusters come from {len(sample):,} evenly spread nodes.")
+    if any(_hurried(method, ks) != method for method in methods):
+        notes.append("Each k had a shorter search than a run of its own would get, so its figures may differ a little.")
     settings = {"methods": names, "ks": ks, "metric": job.space.metric, "scale": job.space.scale, "seed": job.seed}
     return Comparison(pd.concat(tables, ignore_index=True), Run(call, notes, settings))
 
 
 def _labelings(job: Job, ks: list[int]) -> list[Ints]:
     """The largest k comes first, so that what the method builds once is there for the other runs."""
-    run = partial(_labels, job.problem, job.method)
-    last = solve(job.problem, job.method, ks[-1])
+    method = _hurried(job.method, ks)
+    run = partial(_labels, job.problem, method)
+    last = solve(job.problem, method, ks[-1])
     if last.tree and not job.problem.bounds.bounded:
         labelings = last.tree.cuts(ks[:-1])
     else:
         labelings = repeated(job.method.name, run, ks[:-1])
     job.problem.release_matrices()
     return [*labelings, last.labels]
+
+
+def _hurried(method: Method, ks: list[int]) -> Method:
+    return method.hurried(min(_WHOLE_SEARCHES / len(ks), 1.0))
 
 
 def _labels(problem: Problem, method: Method, k: int) -> Ints:
@@ -182,6 +192,10 @@ def _explained(problem: Problem, labelings: list[Ints]) -> list[float]:
     pieces, members = common_pieces(labelings)
     moments, total = problem.moments.grouped(pieces, len(members)), problem.moments.squares.sum() or 1.0
     return [moments.grouped(labels[members], labels[members].max() + 1).squares.sum() / total for labels in labelings]
+
+
+def _compactness(problem: Problem, labels: Ints) -> float:
+    return float(np.average(compactness(problem.adjacency, labels), weights=np.bincount(labels)))
 
 
 def _silhouettes(distances: Floats, labelings: list[Ints], sample: Ints) -> list[float]:

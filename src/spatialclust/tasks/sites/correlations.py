@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.distance.memory import new_matrix
 from spatialclust.kernel import kernel
+from spatialclust.memory import new_matrix
 from spatialclust.work import blocks, in_parallel, steps
 
 FEWEST_TIMES = 3
