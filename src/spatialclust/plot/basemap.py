@@ -12,6 +12,7 @@ from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.projection import Projection
 from spatialclust.nodes.model import Nodes
+from spatialclust.plot.coast import world_coast
 from spatialclust.plot.degrees import take_degrees
 from spatialclust.plot.figures import MOST_VECTORS
 from spatialclust.regions.colours import INK
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.transforms import Transform
 
-SEA, LAND, COAST = "#e8f1f7", "#f6f4ee", "#8d9aa3"
+SEA, LAND, COAST = "#e8f1f7", "#f8f6f0", "#8d9aa3"
 _NARROWEST = 0.3  # the frame's short side over its long side
 
 
@@ -28,13 +29,16 @@ _NARROWEST = 0.3  # the frame's short side over its long side
 class BaseMap:
     """Axes that take coordinates in the nodes' CRS.
 
-    What `projection` has already projected is drawn with the transform `sheet`. `size` is the map's, in those units.
+    What `projection` has already projected is drawn with the transform `sheet`. `size` is the map's, in those units,
+    as are its `frame` and the `land` beneath.
     """
 
     ax: Axes
     projection: Projection
     sheet: Transform
     size: Floats
+    frame: shapely.Geometry
+    land: Shapes
 
     @property
     def xy(self) -> Floats:
@@ -70,7 +74,7 @@ def base_map(nodes: Nodes, ax: Axes, *, land: Any = None, cover: Shapes | None =
     Parameters
     ----------
     land : shapely geometry, optional
-        In the nodes' CRS, as `Graph.land` is.
+        In the nodes' CRS, as `Graph.land` is. By default, the world's outline.
     cover : array of shapely polygons, optional
         More to keep in view, in the nodes' CRS.
 
@@ -90,16 +94,33 @@ def base_map(nodes: Nodes, ax: Axes, *, land: Any = None, cover: Shapes | None =
     else:
         sheet = ax.transData
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    base = BaseMap(ax, projection, sheet, high - low)
+    base = BaseMap(ax, projection, sheet, high - low, frame_of(projection, low, high), land_under(projection, land, low, high))
     ax.spines[:].set(color="#bbbbbb", visible=not projection.world)
     if projection.world:
         for line in projection.graticule():
             ax.plot(*line.T, color="#999999", linewidth=0.3, alpha=0.6, zorder=1.5, transform=sheet)
-    if land is not None:
-        ax.set_facecolor("white" if projection.world else SEA)
-        base.fill(projection.land(land), LAND, edgecolors=COAST, linewidths=0.5, zorder=0.5)
+    if len(base.land):
+        if projection.world:
+            base.fill(np.array([base.frame]), SEA, linewidths=0, zorder=0.4)
+        else:
+            ax.set_facecolor(SEA)
+        base.fill(base.land, LAND, linewidths=0, zorder=0.5)
+        # The coast shows through a surface, but polygons have a truer one of their own.
+        base.fill(base.land, "none", edgecolors=COAST, linewidths=0.5, zorder=0.6 if nodes.are_polygons else 1.4)
     _scale_bar(base)
     return base
+
+
+def land_under(projection: Projection, land: Any, low: Floats, high: Floats) -> Shapes:
+    """The projected land of a map with these corners: the user's own, or else the world's."""
+    return world_coast(projection, low, high) if land is None else projection.land(land)
+
+
+def frame_of(projection: Projection, low: Floats, high: Floats) -> shapely.Geometry:
+    """The edge of a map with these corners. A world map's is the globe's."""
+    if projection.world:
+        return shapely.convex_hull(shapely.multipoints(np.concatenate(projection.graticule())))
+    return shapely.box(*low, *high)
 
 
 def view(projection: Projection, cover: Shapes | None) -> tuple[Floats, Floats]:

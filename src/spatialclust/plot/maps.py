@@ -15,9 +15,10 @@ from spatialclust.errors import counted
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
 from spatialclust.plot import legend
-from spatialclust.plot.basemap import BaseMap, base_map
+from spatialclust.plot.basemap import SEA, BaseMap, base_map
+from spatialclust.plot.coast import ashore, sea_over_regions
 from spatialclust.plot.figures import colour_bar, dots, plain
-from spatialclust.plot.numbers import number_regions
+from spatialclust.plot.numbers import MOST_NUMBERED, number_regions
 from spatialclust.plot.views import View, variable_view
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import EDGE_COLOURS, GREY, INK, rgb
@@ -43,7 +44,7 @@ def cluster_map(result: Clusters, ax: Axes) -> None:
     """Regions, nodes and representatives."""
     base, regions = _region_map(result, ax)
     areas, crowded = result.nodes.are_polygons, len(result.nodes) > legend.MOST_DOTS
-    wash = 0.9 if areas or crowded else 0.25 if base.projection.world else 0.45
+    wash = 0.9 if areas or crowded else 0.45
     base.fill(regions, 1 - wash * (1 - rgb(result.colours)), linewidths=0, zorder=1)
     if areas and len(result.nodes) <= 5_000:
         assert result.nodes.shapes is not None
@@ -119,7 +120,12 @@ def _region_map(result: Clusters, ax: Axes) -> tuple[BaseMap, Shapes]:
     base = base_map(result.nodes, ax, land=result.graph.land, cover=shapes)
     regions = shapely.simplify(base.projection.shapes(shapes), base.size[0] / 10_000, preserve_topology=False)
     width = float(np.clip(6 / np.sqrt(result.k), 0.1, 0.7))
-    base.fill(regions, "none", edgecolors="#444444", linewidths=width, zorder=2.5)
+    areas = result.nodes.are_polygons
+    base.fill(regions, "none", edgecolors="#444444", linewidths=width, zorder=2.5 if areas else 1.2)
+    if result.graph.land is None and not areas:
+        sea = sea_over_regions(base.projection, base.land, base.frame)
+        base.fill(np.array([sea]), SEA, linewidths=0, zorder=1.3)
+        regions = ashore(regions, sea) if result.k <= MOST_NUMBERED else regions
     return base, regions
 
 

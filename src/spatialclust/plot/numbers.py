@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
+from shapely import Geometry
 
 from spatialclust.arrays import Floats, Shapes
 from spatialclust.geometry.globe import polygons_of
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from spatialclust.plot.basemap import BaseMap
 
 MOST_NUMBERED = 100
+_ROOM = 1.15  # what the layout will add to the axes, by narrowing the margins
 _BESIDE = 110.0  # points of the axes' width that a legend will take
 _ACROSS = np.linspace(-1, 1, 15)
 _SQUARE = np.stack(np.meshgrid(_ACROSS, _ACROSS), axis=-1).reshape(-1, 2)
@@ -30,7 +32,7 @@ def number_regions(base: BaseMap, regions: Shapes, avoid: Floats) -> None:
     if len(regions) > MOST_NUMBERED:
         return
     figure = base.ax.figure
-    width, height = np.multiply(base.ax.get_position(original=True).size, figure.bbox.size) * 72 / figure.dpi
+    width, height = np.multiply(base.ax.get_position(original=True).size, figure.bbox.size) * _ROOM * 72 / figure.dpi
     point = float((base.size / [max(width - _BESIDE, width / 2), height]).max())
     size = 11 if len(regions) <= 12 else 9 if len(regions) <= 40 else 7.5
     look: dict[str, Any] = {"fontsize": size, "fontweight": "bold", "ha": "center", "va": "center", "zorder": 5}
@@ -38,9 +40,9 @@ def number_regions(base: BaseMap, regions: Shapes, avoid: Floats) -> None:
     line = {"arrowstyle": "-", "color": INK, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
     middles, depths = deepest_points(regions)
     gap = size * point * (1.2 if len(regions) <= 10 else 1.7)
-    taken = np.empty((0, 2))
+    taken, within = np.empty((0, 2)), base.frame.envelope.buffer(-gap / 2)
     for number in np.argsort(depths, kind="stable")[: np.count_nonzero(~np.isnan(depths))]:  # the cramped choose first
-        place, inside = _free_place(regions[number], middles[number], depths[number], gap, taken, avoid)
+        place, inside = _free_place(regions[number], middles[number], depths[number], gap, taken, avoid, within)
         taken = np.vstack([taken, place])
         leader = None if inside else line
         base.ax.annotate(str(number), middles[number], tuple(place), base.sheet, arrowprops=leader, **look)
@@ -50,23 +52,22 @@ def deepest_points(regions: Shapes) -> tuple[Floats, Floats]:
     """The point of each region that is furthest from its border, and how far that is. NaN for an empty region."""
     parts, source = polygons_of(regions)
     middles, depths = np.full((len(regions), 2), np.nan), np.full(len(regions), np.nan)
-    by_area = np.argsort(-shapely.area(parts), kind="stable")
-    present, first = np.unique(source[by_area], return_index=True)
-    largest = parts[by_area[first]]
-    radii = shapely.maximum_inscribed_circle(largest, np.sqrt(shapely.area(largest)) / 50)
+    present, source = np.unique(source, return_inverse=True)
+    solid = shapely.multipolygons(parts, indices=source)
+    radii = shapely.maximum_inscribed_circle(solid, np.sqrt(shapely.area(solid)) / 50)
     middles[present], depths[present] = shapely.get_coordinates(radii)[::2], shapely.length(radii)
     return middles, depths
 
 
 def _free_place(
-    region: shapely.Geometry, middle: Floats, depth: float, gap: float, taken: Floats, avoid: Floats
+    region: Geometry, middle: Floats, depth: float, gap: float, taken: Floats, avoid: Floats, within: Geometry
 ) -> tuple[Floats, bool]:
     """The deepest place that is a gap from other numbers, or else a short line away; and whether it is inside."""
     places = middle + np.vstack([_SQUARE * max(depth, gap), _SQUARE * 4 * gap])
     depths = shapely.distance(region.boundary, shapely.points(places))
     inside = shapely.contains_xy(region, *places.T) & (depths > 0.25 * gap)
     score = np.where(inside, depths, -np.abs(np.linalg.norm(places - middle, axis=1) - 1.3 * gap))
-    crowded = np.zeros(len(places))
+    crowded = 1.0 * ~shapely.contains_xy(within, *places.T)
     for others, least in ((taken, gap), (avoid, 0.55 * gap)):
         crowded += (np.abs(places[:, None] - others).max(axis=2) < least).sum(axis=1)
     best = np.lexsort([-score, crowded])[0]
