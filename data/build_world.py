@@ -15,7 +15,9 @@ SMALLEST_LAKE = 0.15  # square degrees; smaller ones only speckle a map
 
 
 def without_small_lakes(land: shapely.Polygon) -> shapely.Polygon:
-    return shapely.Polygon(land.exterior, [ring for ring in land.interiors if shapely.Polygon(ring).area > SMALLEST_LAKE])
+    return shapely.Polygon(
+        land.exterior, [ring for ring in land.interiors if shapely.Polygon(ring).area > SMALLEST_LAKE]
+    )
 
 
 def main() -> None:

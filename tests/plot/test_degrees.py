@@ -33,7 +33,7 @@ def pixels(points):
 def test_a_user_s_layer_lands_in_its_region_and_leaves_the_map_as_it_was(place):
     result, ax = mapped(place)
     before, stars = (ax.get_xlim(), ax.get_ylim(), ax.get_aspect()), ax.collections[-1]
-    regions = ax.collections[1]  # drawn from polygons that were projected beforehand
+    (regions,) = [each for each in ax.collections if each.zorder == 1]  # polygons that were projected beforehand
     result.to_geodataframe().iloc[result.representatives].plot(ax=ax)
     gpd.GeoSeries.from_xy([20], [80], crs=4326).plot(ax=ax)
     theirs = pixels(ax.collections[-2])

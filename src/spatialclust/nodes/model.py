@@ -143,6 +143,11 @@ class Nodes:
 
         return bool((shapely.get_dimensions(self.shapes[self.located]) == 2).all())
 
+    @property
+    def noun(self) -> str:
+        """What results call a row when they speak to their reader."""
+        return "area" if self.are_polygons else "point"
+
     @cached_property
     def ids(self) -> pd.Series:
         """Each row's id as text, or its position if the input has no ids."""

@@ -94,7 +94,9 @@ def base_map(nodes: Nodes, ax: Axes, *, land: Any = None, cover: Shapes | None =
     else:
         sheet = ax.transData
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    base = BaseMap(ax, projection, sheet, high - low, frame_of(projection, low, high), land_under(projection, land, low, high))
+    base = BaseMap(
+        ax, projection, sheet, high - low, frame_of(projection, low, high), land_under(projection, land, low, high)
+    )
     ax.spines[:].set(color="#bbbbbb", visible=not projection.world)
     if projection.world:
         for line in projection.graticule():

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.transforms import offset_copy
 
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
 from spatialclust.plot import legend
-from spatialclust.plot.figures import plain, subdivided, titled
+from spatialclust.plot.figures import colour_bar, plain, subdivided, titled
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import GREY, INK, PALETTE
 from spatialclust.regions.summary import cluster_means, standardised
@@ -20,6 +21,7 @@ from spatialclust.regions.summary import cluster_means, standardised
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_LINES = 6
 _MOST_PROFILED = 30
 _MOST_STEPS = 120
 _MEASURES = {
@@ -38,7 +40,7 @@ def silhouette_plot(result: Clusters, ax: Axes) -> None:
     from spatialclust.quality.fit import silhouettes
 
     if result.k < 2:
-        raise InputError("A silhouette compares a node's cluster with the next best, so it needs k of 2 or more.")
+        raise InputError("A silhouette compares a point's cluster with the next best, so it needs k of 2 or more.")
     widths = silhouettes(result.space, result.labels)
     rows = np.flatnonzero(~np.isnan(widths))
     rows = rows[np.lexsort([-widths[rows], result.labels[rows]])]
@@ -54,8 +56,8 @@ def silhouette_plot(result: Clusters, ax: Axes) -> None:
     mean = widths[rows].sum() / max(len(rows), 1)
     ax.axvline(0, color=GREY, linewidth=0.6)
     line = ax.axvline(mean, color=INK, linewidth=1, linestyle="--", label=f"Mean {mean:.2f}")
-    legend.cluster_legend(ax, result, [line])
-    title = "Silhouettes" + legend.shown(rows, int((result.labels >= 0).sum()))
+    ax.legend(handles=[line], loc="lower right", frameon=False, fontsize=8)
+    title = f"How well each {result.nodes.noun} fits its cluster" + legend.shown(rows, int((result.labels >= 0).sum()))
     titled(ax, title, "Silhouette (below 0: more like another cluster)", "Cluster")
 
 
@@ -66,19 +68,39 @@ def _band(widths: Floats, top: float) -> Floats:
 
 
 def profiles_plot(result: Clusters, ax: Axes) -> None:
-    """Each cluster's mean of each variable, in standard deviations; or its mean series."""
-    from matplotlib.collections import LineCollection
+    """Each cluster's mean of each variable, in standard deviations; or its mean series.
 
+    A few clusters are lines. More would be a tangle, so each is then a row of shades.
+    """
     steps, means = (_series_profiles if result.nodes.compares_series else _variable_profiles)(result, ax)
-    few = result.k <= legend.MOST_NAMED
-    lines = np.stack(np.broadcast_arrays(steps, means), axis=-1)
-    look = {"linewidths": 1.5 if few else 0.5, "alpha": 1 if few else 0.6, "rasterized": result.k > 500}
-    ax.add_collection(LineCollection(list(lines), colors=result.colours, **look))
-    if len(steps) <= _MOST_PROFILED and (few or len(steps) == 1):
-        ax.scatter(lines[..., 0], lines[..., 1], c=result.colours.repeat(len(steps)), s=22, zorder=3)
+    if result.k > _MOST_LINES:
+        _shaded_rows(result, ax, steps, means)
+        return
+    for colour, line in zip(result.colours, means, strict=True):
+        ax.plot(steps, line, color=colour, marker="o" if len(steps) <= _MOST_PROFILED else "", markersize=4.5)
     ax.axhline(0, color=GREY, linewidth=0.6, zorder=0)
-    ax.autoscale_view()
     legend.cluster_legend(ax, result)
+
+
+def rows_size(result: Clusters) -> tuple[float, float]:
+    """Inches enough for a row for each cluster."""
+    return 8.5, max(4.5, 1.5 + 0.17 * min(result.k, legend.MOST_NAMED))
+
+
+def _shaded_rows(result: Clusters, ax: Axes, steps: Floats, means: Floats) -> None:
+    half = (steps[1] - steps[0]) / 2 if len(steps) > 1 else 0.5
+    left, right = steps[0] - half, steps[-1] + half
+    reach = float(np.quantile(np.abs(np.nan_to_num(means)), 0.98)) or 1.0
+    look: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach, "aspect": "auto", "interpolation": "none"}
+    drawn = ax.imshow(means, extent=(left, right, result.k - 0.5, -0.5), **look)
+    colour_bar(ax, drawn, ax.get_ylabel(), clipped=True)
+    ax.set(xlim=(left, right), ylabel="Cluster")
+    if result.k <= legend.MOST_NAMED:
+        ax.set_yticks(range(result.k))
+        ax.hlines(np.arange(1, result.k) - 0.5, left, right, color="white", linewidth=1.5)
+        ax.tick_params(axis="y", length=0, pad=14)
+        beside = offset_copy(ax.get_yaxis_transform(), ax.figure.figure, x=-7, units="points")
+        ax.scatter(np.zeros(result.k), range(result.k), 45, result.colours, marker="s", transform=beside, clip_on=False)
 
 
 def _variable_profiles(result: Clusters, ax: Axes) -> tuple[Floats, Floats]:
@@ -99,8 +121,8 @@ def _variable_profiles(result: Clusters, ax: Axes) -> tuple[Floats, Floats]:
     )
     ax.set_xticks(range(len(names)), names, **slanted)
     ax.set_xlim(-0.4, len(names) - 0.6)
-    some = f": the {len(columns)} most telling variables" if len(columns) < len(nodes.variables) else ""
-    titled(ax, "Cluster profiles" + some, y="Standard deviations from the overall mean")
+    some = f", in the {len(columns)} most telling variables" if len(columns) < len(nodes.variables) else ""
+    titled(ax, "What sets each cluster apart" + some, y="Standard deviations from the mean of all")
     scores = standardised(np.column_stack(list(shown.values())))
     return np.arange(len(names), dtype=np.float64), cluster_means(scores, result.labels, result.k)
 
@@ -116,7 +138,7 @@ def _series_profiles(result: Clusters, ax: Axes) -> tuple[Floats, Floats]:
     ticks = np.unique(np.linspace(0, len(times) - 1, 6).astype(int))
     ax.set_xticks(ticks, [plain(str(time).removesuffix(" 00:00:00"), 16) for time in times[ticks]])
     averaged = f", averaged over {size} steps" if size > 1 else ""
-    titled(ax, "Each cluster's mean series" + averaged, y="Standard deviations from each node's mean")
+    titled(ax, "Each cluster's mean series" + averaged, y="Standard deviations from each one's own mean")
     return np.arange(block[-1] + 1) * size + (size - 1) / 2, cluster_means(means.T, block, block[-1] + 1).T
 
 

@@ -13,13 +13,17 @@ from spatialclust.plot.dendrogram import dendrogram_plot
 from spatialclust.plot.figures import subdivided
 from spatialclust.regions.clusters import Clusters
 
-_MAP = "The clusters. A star marks each one's representative."
+_MAP = "The clusters. A star marks each one's representative, its most typical member."
+_PROFILES = "Where each cluster lies above or below the rest."
 _SILHOUETTE = (
-    "Near 1, a node is far more like its own cluster than any other. Connected clusters score lower than free ones, "
-    "since alike nodes that lie apart cannot join."
+    "Each band is a cluster, with a thin bar for each member. A bar near 1 is far more like its own cluster than any "
+    "other. Some bars below 0 are to be expected, since alike places that lie apart cannot join."
 )
-_ORDINATION = "The clusters on the two axes that hold most of the variation."
-_GRAPH = "Clusters can only grow along the kept edges."
+_ORDINATION = (
+    "The data flattened to two dimensions: dots that lie close have alike values, wherever they are on the map."
+)
+_GRAPH = "Who counts as whose neighbour. A cluster can only grow along the kept lines."
+_MOST_SCATTERED = 12  # clusters; more cannot be told apart in a cloud of dots
 
 
 def cluster_plots(result: Clusters, stability: Callable[[], Mapping[str, Any]]) -> dict[str, Plot]:
@@ -30,9 +34,13 @@ def cluster_plots(result: Clusters, stability: Callable[[], Mapping[str, Any]]) 
 
     plots = {
         "map": Plot(partial(maps.cluster_map, result), on_map(_MAP), MAP_SIZE),
-        "profiles": Plot(partial(charts.profiles_plot, result), "Where each cluster lies above or below the rest."),
-        "silhouette": Plot(partial(charts.silhouette_plot, result), _SILHOUETTE if result.k > 1 else ""),
-        "ordination": Plot(partial(scatters.ordination_plot, result), _ORDINATION),
+        "profiles": Plot(partial(charts.profiles_plot, result), _PROFILES, charts.rows_size(result)),
+        "silhouette": Plot(
+            partial(charts.silhouette_plot, result), _SILHOUETTE if result.k > 1 else "", charts.rows_size(result)
+        ),
+        "ordination": Plot(
+            partial(scatters.ordination_plot, result), _ORDINATION if result.k <= _MOST_SCATTERED else ""
+        ),
         "graph": Plot(partial(maps.graph_map, result.nodes, result.graph), on_map(_GRAPH), MAP_SIZE),
         "data": Plot(partial(maps.data_map, result), size=MAP_SIZE),
         "edges": Plot(partial(scatters.edges_plot, result)),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
 from spatialclust.arrays import Floats, Shapes
 from spatialclust.datasets.world import world_land
@@ -44,11 +45,7 @@ def world_coast(projection: Projection, low: Floats, high: Floats) -> Shapes:
     tolerance = span * projection.metres / 111_000 / _DETAIL
     land = shapely.segmentize(_land_within(window, tolerance), 20 * tolerance)
     land = shapely.transform(land, lambda lonlat: _projected(projection, from_lonlat, lonlat))
-    if _is_torn(land, span):
-        return nothing
-    broken = ~shapely.is_valid(land)
-    land[broken] = shapely.make_valid(land[broken], method="structure")
-    return polygons_of(np.array([shapely.disjoint_subset_union_all(land)]))[0]
+    return nothing if _is_torn(land, span) else _merged(land)
 
 
 def sea_over_regions(projection: Projection, land: Shapes, frame: shapely.Geometry) -> shapely.Geometry:
@@ -75,7 +72,9 @@ def ashore(regions: Shapes, sea: shapely.Geometry) -> Shapes:
     """Roughly what the sea leaves of each region, or all of one that it would drown. Numbers are placed on that."""
     if sea.is_empty:
         return regions
-    left = shapely.difference(shapely.make_valid(regions), sea.simplify(np.sqrt(sea.area) / 300, False))
+    left = shapely.difference(
+        shapely.make_valid(regions), sea.simplify(np.sqrt(sea.area) / 300, preserve_topology=False)
+    )
     return np.where(shapely.area(left) > 0, left, regions)
 
 
@@ -88,7 +87,7 @@ def _window(projection: Projection, from_lonlat: Transformer, box: shapely.Polyg
     left, bottom, right, top = box.bounds
     xy = np.stack(np.meshgrid(np.linspace(left, right, 60), np.linspace(bottom, top, 60)), axis=-1).reshape(-1, 2)
     xy = xy if projection.proj is None else projection.unprojected(xy)
-    lonlat = np.column_stack(from_lonlat.transform(*xy.T, direction="INVERSE"))
+    lonlat = np.column_stack(from_lonlat.transform(xy[:, 0], xy[:, 1], direction="INVERSE"))
     lon, lat = lonlat[np.isfinite(lonlat).all(axis=1)].T
     if not len(lon):
         return None
@@ -97,7 +96,7 @@ def _window(projection: Projection, from_lonlat: Transformer, box: shapely.Polyg
     if np.ptp(lon) < 300:
         return shapely.box(lon.min(), lat.min(), lon.max(), lat.max())
     south, north = shapely.contains_xy(box, *_projected(projection, from_lonlat, np.array([[0, -90], [0, 90]])).T)
-    overlap = 100 * _HAIR if south != north else 0  # round a pole, the two sides of the seam meet
+    overlap = 1 if south != north else 0  # round a pole, the two sides of the seam meet
     return shapely.box(-180 - overlap, -90 if south else lat.min(), 180, 90 if north else lat.max())
 
 
@@ -108,8 +107,15 @@ def _land_within(window: shapely.Polygon, tolerance: float) -> Shapes:
     land = land[shapely.area(land) > 9 * tolerance**2]
     for turn in (-360, 0, 360):
         cut = shapely.clip_by_rect(land, west - turn + _HAIR, south, east - turn - _HAIR, north)
-        pieces.append(shapely.simplify(polygons_of(cut)[0], tolerance, preserve_topology=False))
-    return polygons_of(np.concatenate(pieces))[0]
+        cut = shapely.simplify(polygons_of(cut)[0], tolerance, preserve_topology=False)
+        pieces.append(translate(shapely.GeometryCollection(list(cut)), turn))
+    return _merged(polygons_of(np.array(pieces))[0])
+
+
+def _merged(polygons: Shapes) -> Shapes:
+    broken = ~shapely.is_valid(polygons)
+    polygons[broken] = shapely.make_valid(polygons[broken], method="structure")
+    return polygons_of(np.array([shapely.disjoint_subset_union_all(polygons)]))[0]
 
 
 def _is_torn(land: Shapes, span: float) -> bool:

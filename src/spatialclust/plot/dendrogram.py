@@ -43,9 +43,10 @@ def dendrogram_plot(result: Clusters, ax: Axes) -> None:
     dashes = [":" if separate else "-" for separate in apart[first:]]
     ax.add_collection(LineCollection(forks, colors=colours[cluster[n + first :]], linestyles=dashes, linewidths=1.3))
     ax.scatter(range(len(leaves)), np.zeros(len(leaves)), c=colours[cluster[leaves]], s=14, zorder=3, clip_on=False)
-    names = [plain(result.nodes.ids.iloc[rows[i]], 14) if i < n else f"({tree[i - n, 3]:,.0f})" for i in leaves]
+    names = [plain(result.nodes.labels([rows[i]]).iloc[0], 22) if i < n else f"({tree[i - n, 3]:,.0f})" for i in leaves]
     title = f"The last {len(forks)} of {n - 1:,} merges" if first else "Dendrogram"
-    titled(ax, title, "Node, or (number of nodes)" if first else "Node", "Height")
+    noun = result.nodes.noun
+    titled(ax, title, f"{noun.capitalize()}, or (number of {noun}s)" if first else noun.capitalize(), "Height")
     ax.set_xticks(range(len(leaves)), names, rotation=90, fontsize=7 if len(leaves) < 45 else 6)
     ax.set(xlim=(-1, len(leaves)), ylim=(0, 1.04 * (heights[first:].max() or 1)))
     parts = [Line2D([], [], color=GREY, linestyle=":", label="Joins separate parts")] if apart.any() else []

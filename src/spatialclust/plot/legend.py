@@ -10,7 +10,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.errors import counted
 from spatialclust.plot.figures import dots
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import INK, PALETTE, rgb
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 MOST_DOTS = 50_000
 MOST_NAMED = len(PALETTE)  # with more clusters, colours repeat and cannot name them
+_MOST_IN_COLUMN = 22
 
 
 def clustered_rows(result: Clusters, most: int = MOST_DOTS) -> Ints:
@@ -61,19 +61,21 @@ def cluster_legend(ax: Axes, result: Clusters, extras: Sequence[Artist] = ()) ->
         return
     sizes = np.bincount(result.labels + 1)[1:]
     entries = [
-        Patch(facecolor=colour, edgecolor=INK, linewidth=0.4, label=f"{cluster}  ({counted(int(size), 'node')})")
+        Patch(facecolor=colour, edgecolor=INK, linewidth=0.4, label=f"{cluster}  ({size:,})")
         for cluster, (colour, size) in enumerate(zip(result.colours, sizes, strict=True))
     ]
-    legend_beside(ax, [*entries, *extras], "Cluster")
+    legend_beside(ax, [*entries, *extras], f"Cluster ({result.nodes.noun}s)")
 
 
 def legend_beside(ax: Axes, entries: Sequence[Artist], title: str | None = None) -> None:
     """A legend to the right of the axes, where it hides nothing."""
     look = {"frameon": False, "fontsize": 8, "title_fontsize": 9, "alignment": "left", "borderaxespad": 0}
+    look |= {"handlelength": 1.4, "handletextpad": 0.5, "columnspacing": 1}
     handles = list(entries) or [Patch(visible=False, label=" ")]
-    ax.legend(handles=handles, title=title, loc="upper left", bbox_to_anchor=(1.02, 1), **look)
+    columns = 1 if len(handles) <= _MOST_IN_COLUMN else 2
+    ax.legend(handles=handles, title=title, ncols=columns, loc="upper left", bbox_to_anchor=(1.02, 1), **look)
 
 
-def shown(rows: Ints, total: int, noun: str = "nodes") -> str:
+def shown(rows: Ints, total: int) -> str:
     """A title's last words, if only a sample is drawn."""
-    return f" (a sample of {len(rows):,} {noun})" if len(rows) < total else ""
+    return f" (a sample of {len(rows):,})" if len(rows) < total else ""

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 _MOST_EDGES = 300_000
 _RING = "#d55e00"
 _DROPPED = {
-    "trim": "Trimmed",
     "grid": "At a corner",
+    "trim": "Far apart, at the rim",
     "min_angle": "In thin triangles",
     "max_edge": "Too long",
     "land": "Over water",
@@ -96,9 +96,9 @@ def graph_map(nodes: Nodes, graph: Graph, ax: Axes) -> None:
     alone = np.flatnonzero((np.bincount(graph.edges.ravel(), minlength=len(nodes)) == 0) & nodes.located)
     if len(alone):
         entries.append(_ring(ax, base.xy[alone], "Isolated"))
-    legend.legend_beside(ax, entries, "Edges")
-    thinned = f" ({_MOST_EDGES:,} edges drawn)" if len(graph.edges) > _MOST_EDGES else ""
-    _title(ax, f"The graph: {counted(int(graph.located.sum()), 'node')} in {counted(graph.n_parts, 'part')}{thinned}")
+    legend.legend_beside(ax, entries, "Pairs of neighbours")
+    thinned = f" ({_MOST_EDGES:,} drawn)" if len(graph.edges) > _MOST_EDGES else ""
+    _title(ax, f"Neighbours: {counted(int(graph.located.sum()), nodes.noun)} in {counted(graph.n_parts, 'part')}{thinned}")
 
 
 def stability_map(result: Clusters, columns: Mapping[str, Any], ax: Axes) -> None:
@@ -111,7 +111,7 @@ def stability_map(result: Clusters, columns: Mapping[str, Any], ax: Axes) -> Non
     outliers = np.flatnonzero(columns.get("outlier", ()))
     if len(outliers):
         legend.legend_beside(ax, [_ring(ax, base.xy[outliers], "Outliers")])
-    _title(ax, "How surely each node belongs" + legend.shown(rows, int((result.labels >= 0).sum())))
+    _title(ax, f"How surely each {result.nodes.noun} belongs" + legend.shown(rows, int((result.labels >= 0).sum())))
 
 
 def _region_map(result: Clusters, ax: Axes) -> tuple[BaseMap, Shapes]:

@@ -30,7 +30,7 @@ def edges_plot(result: Clusters, ax: Axes) -> None:
     picked = sample(np.arange(len(result.graph.edges)), _MOST_EDGES)
     rows = legend.clustered_rows(result, 10_000)
     views = _two(variable_view(result, np.concatenate([rows, result.graph.edges[picked].ravel()]), 2))
-    points = _frame(ax, views, "The edges in variable space" + legend.shown(picked, len(result.graph.edges), "edges"))
+    points = _frame(ax, views, "The edges in variable space" + legend.shown(picked, len(result.graph.edges)))
     faint = float(np.clip(12 / np.sqrt(len(picked) + 1), 0.25, 0.9))
     draw_segments(ax, points[len(rows) :].reshape(-1, 2, 2), color="#0072b2", linewidth=faint, alpha=faint, zorder=2)
     ax.scatter(
@@ -89,7 +89,7 @@ def _two(views: list[View]) -> list[View]:
         return views
     values = views[0].values
     share = np.searchsorted(np.sort(values), values, side="right") / max(int((~np.isnan(values)).sum()), 1)
-    return [views[0], View("Share of nodes at or below this value", share)]
+    return [views[0], View("Share at or below this value", share)]
 
 
 def _frame(ax: Axes, views: list[View], title: str) -> Floats:

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Floats, Ints
 from spatialclust.graph.model import Graph, tidy_edges
 
-# From Okabe and Ito's palette and Paul Tol's schemes. Those that come first are used first.
+# Those that come first are used first. Twenty are from Okabe and Ito's palette and Paul Tol's schemes, and each of the
+# rest is the moderate colour that is furthest in CIELAB from all before it.
 PALETTE = (
     *("#0072b2", "#e69f00", "#88ccee", "#882255", "#f0e442", "#009e73", "#d55e00", "#332288", "#ffaabb", "#999933"),
     *("#aa4499", "#44bb99", "#225522", "#eedd88", "#cc6677", "#9988dd", "#663333", "#ccddaa", "#777777", "#bbcc33"),
+    *("#339922", "#990011", "#885511", "#22ee99", "#ffaa77", "#ff99ff", "#443366", "#004444", "#cc0055", "#0066dd"),
+    *("#008899", "#ff55aa", "#99dd77", "#ff6655", "#ddbbee", "#777744", "#bb8877", "#996688", "#aa66dd", "#00ddee"),
 )
 EDGE_COLOURS = {
     "kept": "#777777",
