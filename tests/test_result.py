@@ -67,7 +67,9 @@ def test_a_toy_task_gets_the_terminal_json_a_geopackage_and_a_report(gauges, tmp
     printed, page = capsys.readouterr(), (tmp_path / "toy.html").read_text(encoding="utf-8")
     for text in (printed.out + printed.err, page, toy._repr_html_()):
         assert all(words in text for words in ["Some gauges are", "That is few.", "it is a toy.", *wet])
-    assert all(words in page for words in ("&lt;wet&gt;", "How much it rains.", "wettest(data, above=890)", "showMap("))
+    assert all(
+        words in page for words in ("&lt;wet&gt;", "How much it rains.", "wettest(data, above=890)", 'explore("')
+    )
     Outputs(json=True).present(toy)
     found = json.loads(capsys.readouterr().out)
     assert (found["n_wet"], [row["id"] for row in found["wet"]]) == (len(wet), wet)

@@ -43,11 +43,11 @@ def test_a_user_s_layer_lands_in_its_region_and_leaves_the_map_as_it_was(place):
         paths = dict(enumerate(regions.get_paths()))
         around = [i for i, path in paths.items() if path.contains_point(point, regions.get_transform())]
         holder = min(around, key=lambda i: paths[i].get_extents().width)  # Matplotlib's test ignores holes
-        assert np.allclose(regions.get_facecolors()[holder, :3], wash(result, cluster, place))
+        assert np.allclose(regions.get_facecolors()[holder, :3], wash(result, cluster))
 
 
-def wash(result, cluster, place):
-    return 1 - (0.25 if place == "the world" else 0.45) * (1 - np.array(to_rgb(result.colours[cluster])))
+def wash(result, cluster):
+    return 1 - 0.45 * (1 - np.array(to_rgb(result.colours[cluster])))
 
 
 def test_the_map_stays_true_to_scale_and_cleared_axes_are_ordinary_again():

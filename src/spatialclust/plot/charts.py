@@ -45,14 +45,15 @@ def silhouette_plot(result: Clusters, ax: Axes) -> None:
     rows = np.flatnonzero(~np.isnan(widths))
     rows = rows[np.lexsort([-widths[rows], result.labels[rows]])]
     clusters, starts, sizes = np.unique(result.labels[rows], return_index=True, return_counts=True)
-    tops = starts + np.arange(len(starts)) * 0.1 * len(rows) / result.k
+    gap = len(rows) * min(result.k / 600, 1 / 15, 2 / result.k)  # room for the number of even the smallest cluster
+    tops = starts + np.arange(len(starts)) * gap
     bands = [
         _band(widths[rows[start : start + size]], top) for start, size, top in zip(starts, sizes, tops, strict=True)
     ]
     ax.add_collection(PolyCollection(bands, facecolors=result.colours[clusters], linewidths=0))
     named = result.k <= legend.MOST_NAMED
     ax.set_yticks((tops + sizes / 2) if named else [], [str(cluster) for cluster in clusters] if named else [])
-    ax.set(xlim=(widths[rows].min(initial=0) - 0.05, 1), ylim=(1.11 * max(len(rows), 1), -0.01 * len(rows)))
+    ax.set(xlim=(widths[rows].min(initial=0) - 0.05, 1), ylim=(max(len(rows), 1) + len(starts) * gap, -gap))
     mean = widths[rows].sum() / max(len(rows), 1)
     ax.axvline(0, color=GREY, linewidth=0.6)
     line = ax.axvline(mean, color=INK, linewidth=1, linestyle="--", label=f"Mean {mean:.2f}")

@@ -98,7 +98,9 @@ def graph_map(nodes: Nodes, graph: Graph, ax: Axes) -> None:
         entries.append(_ring(ax, base.xy[alone], "Isolated"))
     legend.legend_beside(ax, entries, "Pairs of neighbours")
     thinned = f" ({_MOST_EDGES:,} drawn)" if len(graph.edges) > _MOST_EDGES else ""
-    _title(ax, f"Neighbours: {counted(int(graph.located.sum()), nodes.noun)} in {counted(graph.n_parts, 'part')}{thinned}")
+    _title(
+        ax, f"Neighbours: {counted(int(graph.located.sum()), nodes.noun)} in {counted(graph.n_parts, 'part')}{thinned}"
+    )
 
 
 def stability_map(result: Clusters, columns: Mapping[str, Any], ax: Axes) -> None:

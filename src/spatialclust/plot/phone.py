@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.ticker import FixedLocator
 
 WIDTH = 4.0  # inches: 8-point text is then 10 pixels high on a screen of 390
 _TITLE_LETTERS = 42
@@ -49,7 +50,8 @@ def _wrap_text(ax: Axes) -> None:
         for label in (each.xaxis.label, each.yaxis.label):
             label.set_text(textwrap.fill(label.get_text(), _LABEL_LETTERS))
     ticks = ax.get_xticklabels()
-    if sum(len(tick.get_text()) + 1 for tick in ticks) > _LABEL_LETTERS:
+    letters = sum(len(tick.get_text()) + 1 for tick in ticks)
+    if isinstance(ax.xaxis.get_major_locator(), FixedLocator) and letters > _LABEL_LETTERS:
         for tick in ticks:
             tick.set(rotation=90, ha="right", va="center", rotation_mode="anchor", fontsize=8 if len(ticks) < 22 else 7)
 

@@ -2,101 +2,85 @@
 
 import base64
 import io
+import json
 from collections.abc import Iterable
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
 from string import Template
 
-import numpy as np
-import pandas as pd
+from matplotlib.figure import Figure
 from PIL import Image
 
 from spatialclust.contract.layers import Layer, Style
-from spatialclust.contract.model import Contract, Plot, Table
-from spatialclust.errors import counted
+from spatialclust.contract.model import Contract, Plot
 from spatialclust.plot.figures import render
-from spatialclust.report.webmap import mapped_layer, packed, packed_map
+from spatialclust.plot.phone import fit_to_phone
+from spatialclust.report.tables import table_html
+from spatialclust.report.webmap import mapped_layers, packed, packed_map
 from spatialclust.work import steps
 
 _MOST_BYTES = 9_500_000
-_MOST_ROWS = 500
-_MOST_COLUMNS = 15
 
 
 def report_html(result: Contract) -> str:
     """The page. Everything of the user's goes through `escape`, or reaches the map as data."""
-    finding, run, layer = result.finding, result.run, mapped_layer(result)
+    finding, run, tables, layers = result.finding, result.run, result.tables.values(), mapped_layers(result)
+    chief = layers[0] if layers else None
+    features = chief if isinstance(chief, Layer) else None
+    style = chief.style if chief and isinstance(chief.style, Style) else None
     plots = [(kind, plot) for kind, plot in result.plots.items() if plot.caption]
-    pictures = {kind: _picture(plot) for kind, plot in steps("Drawing the report", plots)}
+    pictures = {
+        kind: _figure(plot, only_printed=kind == "map" and chief is not None)
+        for kind, plot in steps("Drawing the report", plots)
+    }
     checks = [(verdict.text, verdict.passed) for verdict in finding.verdicts] + [(note, False) for note in run.warnings]
+    done = [*run.steps, *(note for note in run.notes if note.kind != "warning")]
     parts = {
+        "style": _asset("report.css"),
         "headline": escape(finding.headline),
-        "sentences": escape(" ".join(finding.sentences)),
         "verdicts": "".join(f'<p class="{"passed" if ok else "doubt"}">{escape(text)}</p>' for text, ok in checks),
+        "sentences": "".join(f"<p>{escape(sentence)}</p>" for sentence in finding.sentences),
         "map": pictures.pop("map", ""),
-        "tables": "\n".join(_table(table, layer.style if layer else None) for table in result.tables.values()),
-        "plots": "\n".join(["<h2>Plots</h2>", *pictures.values()]) if pictures else "",
-        "notes": _items([*run.steps, *run.notes]),
+        "tables": "\n".join(table_html(table, features, style) for table in tables),
+        "plots": "\n".join(["<h2>In pictures</h2>", *pictures.values()]) if pictures else "",
+        "notes": _items(done or ["Nothing was left out or changed."]),
         "command": escape(run.command),
         "inputs": _items(f"{each['name']}: SHA-256 {each['sha256']}" for each in run.inputs),
         "version": version("spatialclust"),
     }
-    page = Template(_asset("report.html"))
-    if layer is None:
-        return page.substitute(parts, scripts="")
-    from plotly.offline import get_plotlyjs
-
-    regions = result.layers.get("regions")
-    scripts = f'<script>{_asset("report.js")}</script>\n<script>showMap("{packed(get_plotlyjs())}", '
-    room = _MOST_BYTES - len(page.substitute(parts, scripts=scripts).encode())
-    data = packed_map(layer, regions if isinstance(regions, Layer) else None, room)
-    return page.substitute(parts, scripts=f'{scripts}"{data}")</script>')
+    page, script = Template(_asset("report.html")), _asset("tables.js")
+    if layers:
+        script += "".join(_asset(name) for name in ("values.js", "map.js", "explore.js"))
+        room = _MOST_BYTES - len(page.substitute(parts, script=script + _leaflet()).encode())
+        keys = {str(table.frame.columns[0]) for table in tables if not table.frame.empty}
+        script += f'explore("{_leaflet()}", "{packed_map(result, layers, keys, room)}");'
+    return page.substitute(parts, script=script)
 
 
-def _asset(name: str) -> str:
-    return files("spatialclust.report").joinpath(name).read_text(encoding="utf-8")
+def _asset(name: str, package: str = "spatialclust.report") -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")
 
 
-def _picture(plot: Plot) -> str:
-    picture, small = Image.open(io.BytesIO(render(plot.figure(), "png", dpi=150))), io.BytesIO()
+def _leaflet() -> str:
+    return packed(json.dumps([_asset(f"data/leaflet.{kind}", "xstatic.pkg.leaflet") for kind in ("js", "css")]))
+
+
+def _figure(plot: Plot, *, only_printed: bool) -> str:
+    """A picture for a desk and for paper, and another for a phone."""
+    figure, caption = plot.figure(), escape(plot.caption)
+    wide, narrow = _picture(figure, 150), ""
+    if not only_printed:
+        fit_to_phone(figure)
+        narrow = f'<source media="screen and (max-width: 600px)" srcset="{_picture(figure, 200)}">'
+    picture = f'<picture>{narrow}<img alt="{caption}" src="{wide}"></picture>'
+    return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
+
+
+def _picture(figure: Figure, dpi: int) -> str:
+    picture, small = Image.open(io.BytesIO(render(figure, "png", dpi))), io.BytesIO()
     picture.convert("RGB").save(small, "webp", quality=85, method=2)  # at most a quarter of a crowded PNG's size
-    caption, data = escape(plot.caption), base64.b64encode(small.getvalue()).decode()
-    return (
-        f'<figure><img alt="{caption}" src="data:image/webp;base64,{data}"><figcaption>{caption}</figcaption></figure>'
-    )
-
-
-def _table(table: Table, style: Style | None) -> str:
-    """A table that starts with the column that colours the map gets those colours too."""
-    whole, caption = table.frame, table.caption
-    if whole.empty:
-        return ""
-    shown = whole[list(table.chief_columns)] if table.chief_columns else whole.iloc[:, :_MOST_COLUMNS]
-    shown = shown.head(_MOST_ROWS)
-    if shown.shape != whole.shape:
-        caption += (
-            f" Shown: {len(shown):,} of {counted(len(whole), 'row')}, and {shown.shape[1]} of "
-            f"{counted(whole.shape[1], 'column')}. The GeoPackage has them all."
-        )
-    colours = style.colours if style and shown.columns[0] == style.column else {}
-    swatches = [f'<i style="background:{colours[key]}"></i>' if key in colours else "" for key in shown.iloc[:, 0]]
-    head = "".join(f"<th>{escape(str(name))}</th>" for name in shown.columns)
-    rows = zip(swatches, *(_cells(column) for _, column in shown.items()), strict=True)
-    body = "\n".join(f"<tr><td>{swatch}{'</td><td>'.join(row)}</td></tr>" for swatch, *row in rows)
-    return (
-        f'<h2>{escape(table.title)}</h2><div class="wide"><table><thead><tr>{head}</tr></thead>'
-        f'<tbody>{body}</tbody></table></div><p class="note">{escape(caption)}</p>'
-    )
-
-
-def _cells(column: pd.Series) -> list[str]:
-    """A column as text. Its numbers share their decimals, so that they line up."""
-    form = "{}"  # a whole number may be an id or a year, so it gets no commas
-    if column.dtype.kind == "f":
-        typical = column.abs()[column != 0].median()
-        form = f"{{:,.{max(0, 2 - int(np.floor(np.log10(typical))))}f}}" if 1e-5 < typical < 1e12 else "{:.3g}"
-    return ["–" if pd.isna(value) else escape(form.format(value)[:80]) for value in column]
+    return f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"
 
 
 def _items(lines: Iterable[str]) -> str:

@@ -3,25 +3,27 @@
 import base64
 import gzip
 import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
-import pandas as pd
 import shapely
 
-from spatialclust.arrays import Floats, Ints, Shapes
-from spatialclust.contract.layers import Layer
+from spatialclust.arrays import Shapes
+from spatialclust.contract.layers import Layer, Raster, Style
 from spatialclust.contract.model import Contract
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.projection import Projection
-from spatialclust.nodes.model import Nodes
-from spatialclust.plot.basemap import COAST, LAND, SEA, view
-from spatialclust.regions.summary import sample
+from spatialclust.plot.basemap import COAST, LAND, SEA, frame_of, land_under, view
+from spatialclust.plot.coast import ashore, sea_over_regions
+from spatialclust.plot.numbers import deepest_points
+from spatialclust.report.fields import Json
+from spatialclust.report.image import image, lattice
+from spatialclust.report.points import point_set
+from spatialclust.report.sheet import Sheet
 
-_GRID = 1_000_000  # positions are whole numbers, with this many across the map
-_MOST_NODES = 200_000
-_MOST_VERTICES = 60_000
+_UNDERLAYS = ("regions", "edges")  # layers that may be dear to make, and hold no points
+_MOST_NUMBERED = 300
+_SHARES = 0.5 ** np.arange(10)
 
 
 def packed(text: str) -> str:
@@ -29,91 +31,83 @@ def packed(text: str) -> str:
     return base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
 
 
-def mapped_layer(result: Contract) -> Layer | None:
-    """The first layer, if it holds nodes with coordinates and has a style."""
-    layer = next(iter(result.layers.values()), None)
-    if isinstance(layer, Layer) and layer.style and layer.nodes is not None and layer.nodes.located.any():
-        return layer
-    return None
+def mapped_layers(result: Contract) -> list[Layer | Raster]:
+    """The first layer, and any other points, if they have a style and a place. None if the first has not."""
+    every = result.layers
+    layers = [every[name] for name in every if name not in _UNDERLAYS]
+    if not layers or not (layers[0].style if isinstance(layers[0], Raster) else _has_points(layers[0])):
+        return []
+    return [layers[0], *filter(_has_points, layers[1:])]
 
 
-def packed_map(layer: Layer, areas: Layer | None, room: int) -> str:
-    """Packed JSON of some nodes, over an area for each of their colours if there are such.
-
-    To fit in `room` bytes, hovering first loses variables, and then nodes are sampled.
-    """
-    nodes, style = layer.nodes, layer.style
-    assert nodes is not None
-    assert style is not None
-    ours = layer.named(str)[0].table  # the input may have columns with the same names
-    category = pd.Index(list(style.colours)).get_indexer(pd.Index(ours[style.column]))
-    drawn = np.flatnonzero((category >= 0) & nodes.located)
-    stars = drawn[ours[style.star].to_numpy(bool)[drawn]] if style.star else drawn[:0]
-    stars = stars[np.argsort(category[stars], kind="stable")]
-    regions = areas.shapes(slice(None)) if areas and areas.shapes else np.empty(0, dtype=object)
-    projection = Projection.of(nodes.xy, nodes.crs)
-    low, high = view(projection, regions)
-    cell = float((high - low).max()) / _GRID
-    window = shapely.box(*(2 * low - high), *(2 * high - low))
-    land = np.empty(0, dtype=object) if style.land is None else projection.land(style.land)
-    land = shapely.intersection(shapely.make_valid(land), window)
-    graticule = projection.graticule() if projection.world else []
-    fixed = {
-        "size": ((high - low) / cell).tolist(),
-        "cell": cell * (projection.metres or 1),
-        "metres": projection.metres is not None,
-        "world": projection.world,
-        "graticule": [((line - low) / cell).round().T.tolist() for line in graticule],
-        "colours": list(style.colours.values()),
-        "names": [style.name_of(value) for value in style.colours],
-        "numbers": ["" if isinstance(value, str) else str(value) for value in style.colours],
-        "stars": len(stars),
-        "starName": style.star,
-        "ground": {"sea": SEA if len(land) else "white", "land": LAND, "coast": COAST},
-        "land": _rings(land, low, cell),
-        "regions": _rings(projection.shapes(regions), low, cell),
-        "total": len(drawn),
-    }
-    rows, hover = sample(np.setdiff1d(drawn, stars), _MOST_NODES), style.hover
-    while True:
-        shown = np.concatenate([stars, rows])
-        points = _nodes(nodes, shown, (projection.xy - low) / cell, hover)
-        data = packed(json.dumps({**fixed, **points, "category": category[shown].tolist()}))
-        if len(data) <= room or not len(rows):
-            return data
-        if hover:
-            hover = hover[: len(hover) // 3]
-        else:
-            rows = rows[: int(0.8 * len(rows) * max(room, 0) / len(data))]
-
-
-def _nodes(nodes: Nodes, rows: Ints, xy: Floats, hover: Sequence[int]) -> dict[str, Any]:
-    """The stars come first, and the rest in random order, so that any first few are a fair sample."""
-    variables = [
-        {"name": nodes.variables[c].name, "levels": nodes.variables[c].levels, "values": _short(nodes.values[rows, c])}
-        for c in hover
-    ]
-    x, y = (_short(axis, 7) for axis in xy[rows].round().T)
-    ids = nodes.ids.iloc[rows].fillna("").str.slice(0, 80).tolist()
-    return {"x": x, "y": y, "variables": variables, "ids": ids, "idName": nodes.id_column or "Row"}
-
-
-def _short(values: Floats, digits: int = 5) -> Any:
-    """Numbers to so many significant digits, with None for NaN."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        shift = 10.0 ** np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values))), posinf=0).clip(0, 22)
-    rounded = pd.Series(np.round(values * shift) / shift).convert_dtypes()
-    return rounded.to_numpy(dtype=object, na_value=None).tolist()
-
-
-def _rings(shapes: Shapes, low: Floats, cell: float) -> list[list[Any]]:
-    """Each ring as its shape's number and its x and y, simplified until there are few enough vertices."""
-    parts, source = polygons_of(shapes)
-    for tolerance in cell * 4.0 ** np.arange(1, 8):
-        if shapely.get_num_coordinates(parts).sum() <= _MOST_VERTICES:
+def packed_map(result: Contract, layers: Sequence[Layer | Raster], keys: Collection[str], room: int) -> str:
+    """Packed JSON of some layers, over their regions and the land, in `room` bytes. Tables start with the `keys`."""
+    chief, sets = layers[0], [layer for layer in layers if isinstance(layer, Layer)]
+    regions = _regions(result, chief)
+    sheet = _sheet(layers, regions)
+    regions = sheet.projection.shapes(regions)
+    own_land = next((s.land for s in (layer.style for layer in layers) if isinstance(s, Style) and s.land), None)
+    land = land_under(sheet.projection, own_land, sheet.low, sheet.high)
+    span = (sheet.high - sheet.low).max()
+    near = shapely.box(*(sheet.low - span), *(sheet.high + span))
+    land, _ = polygons_of(shapely.intersection(shapely.make_valid(land), near))
+    sea = shapely.Polygon()
+    if len(regions) and own_land is None and sets[0].nodes is not None and not sets[0].nodes.are_polygons:
+        sea = sea_over_regions(sheet.projection, land, frame_of(sheet.projection, sheet.low, sheet.high))
+    ground = {**_ground(sheet, land, sea), "regions": sheet.polygons(regions)}
+    for share in _SHARES:
+        cells, numbered = image(chief, sheet, share) if isinstance(chief, Raster) else (None, regions)
+        points = [point_set(layer, sheet, keys, share / len(sets)) for layer in sets]
+        numbers = _numbers(sheet, numbered, sea)
+        data = packed(json.dumps({**ground, "image": cells, "sets": points, "numbers": numbers}, separators=(",", ":")))
+        if len(data) <= room:
             break
-        parts, kept = polygons_of(shapely.simplify(parts, tolerance, preserve_topology=False))
-        source = source[kept]
-    rings, part = shapely.get_rings(shapely.orient_polygons(parts), return_index=True)
-    points = (((shapely.get_coordinates(ring) - low) / cell).round().astype(np.int64).T.tolist() for ring in rings)
-    return [[shape, *xy] for shape, xy in zip(source[part].tolist(), points, strict=True)]
+    return data
+
+
+def _has_points(layer: Layer | Raster) -> bool:
+    return isinstance(layer, Layer) and bool(layer.style and layer.nodes is not None and layer.nodes.located.any())
+
+
+def _regions(result: Contract, chief: Layer | Raster) -> Shapes:
+    """A shape for each of the points' colours, if the result has such regions."""
+    if isinstance(chief, Layer) and isinstance(chief.style, Style) and "regions" in result.layers:
+        regions = result.layers["regions"]
+        if isinstance(regions, Layer) and regions.shapes and isinstance(regions.style, Style):
+            alike = dict(regions.style.colours) == dict(chief.style.colours)
+            return regions.shapes(slice(None) if alike else slice(0))
+    return np.empty(0, dtype=object)
+
+
+def _sheet(layers: Sequence[Layer | Raster], regions: Shapes) -> Sheet:
+    """A sheet that holds the raster, or else all the points."""
+    chief = layers[0]
+    if isinstance(chief, Raster):
+        projection = Projection.of(lattice(chief), chief.crs)
+        return Sheet(projection, *view(projection, None))
+    every = [layer.nodes for layer in layers if isinstance(layer, Layer) and layer.nodes is not None]
+    projection = Projection.of(np.vstack([nodes.xy for nodes in every if nodes.crs == chief.crs]), chief.crs)
+    own = every[0].shapes if every[0].are_polygons else None
+    return Sheet(projection, *view(projection, regions if own is None or len(regions) else own))
+
+
+def _ground(sheet: Sheet, land: Shapes, sea: shapely.Geometry) -> Json:
+    projection = sheet.projection
+    return {
+        "size": sheet.whole(sheet.high).tolist(),
+        "step": sheet.step * (projection.metres or 1),
+        "metres": projection.metres is not None,
+        "graticule": [sheet.whole(line).T.tolist() for line in projection.graticule()] if projection.world else [],
+        "colours": {"sea": SEA if len(land) else "white", "land": LAND, "coast": COAST},
+        "land": sheet.polygons(land),
+        "sea": sheet.polygons(np.array([sea])),
+    }
+
+
+def _numbers(sheet: Sheet, regions: Shapes, sea: shapely.Geometry) -> list[list[float]]:
+    """Each region's position among the colours, and where to write its number. The roomiest come first."""
+    if not 0 < len(regions) <= _MOST_NUMBERED:
+        return []
+    middles, depths = deepest_points(ashore(regions, sea))
+    order = np.argsort(-depths, kind="stable")[: np.count_nonzero(~np.isnan(depths))]
+    return [[int(region), *sheet.whole(middles[region]).tolist()] for region in order]

@@ -1,0 +1,151 @@
+"""A table as HTML that fits a printed page, and says what it leaves out."""
+
+import re
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spatialclust.contract.layers import Layer, Style
+from spatialclust.contract.model import Table
+from spatialclust.errors import counted, listed
+from spatialclust.nodes.columns import as_text
+
+_MOST_OPEN = 40  # rows; a longer table shows its first few until the reader asks for the rest
+_FIRST_FEW = 15
+_MOST_ROWS = 2_000
+_MOST_COLUMNS = 60
+_MOST_BYTES = 600_000
+_MOST_LETTERS = 80  # in a cell
+_PAGE_LETTERS = 126  # across a printed page
+_LONGEST_UNWRAPPED = 22
+_LONGEST_HEADING = 9
+
+
+def table_html(table: Table, layer: Layer | None, style: Style | None) -> str:
+    """A table that starts with the column that colours the map gets those colours too. Stars get their names."""
+    whole = table.frame
+    if whole.empty:
+        return ""
+    wanted = list(table.chief_columns) or list(whole.columns)
+    held = [*wanted, *(name for name in whole if name not in wanted)][:_MOST_COLUMNS]
+    frame = whole[[name for name in whole if name in held]].head(_MOST_ROWS)
+    text = {name: cells(_with_names(column, layer)) for name, column in frame.items()}
+    widths = np.cumsum([_width(str(name), text[name]) for name in wanted[:_MOST_COLUMNS]])
+    shown = wanted[: max(1, int(np.searchsorted(widths, _PAGE_LETTERS, side="right")))]
+    looks = [_look(frame[name], text[name], name in shown) for name in frame]
+    first = frame.iloc[:, 0]
+    colours = style.colours if style and first.name == style.column else {}
+    rows = _rows(first, list(text.values()), looks, colours)
+    head = "".join(f'<th scope="col"{look}>{_heading(str(name))}</th>' for name, look in zip(frame, looks, strict=True))
+    kind = "number" if first.dtype.kind in "iuf" else "text"
+    return (
+        f'<section class="table"><h2>{escape(table.title)}</h2><p class="note">{escape(table.caption)}</p>'
+        '<p class="note sideways">Scroll the table sideways for more columns →</p>'
+        f'<div class="wide" tabindex="0"><table data-column="{escape(str(first.name))}" data-kind="{kind}">'
+        f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
+        f"{_rows_left_out(len(rows), len(whole))}{_columns_left_out(list(whole), held, shown)}</section>"
+    )
+
+
+def cells(column: pd.Series) -> list[str]:
+    """A column as text. Its numbers share their decimals, but none is left with under two significant digits.
+
+    >>> cells(pd.Series([1520.4, 880.0, 310.2, 0.04, 0.31, 0.0, None]))
+    ['1,520', '880', '310', '0.040', '0.31', '0', '–']
+    """
+    if column.dtype.kind == "f":
+        sizes = column[np.isfinite(column) & (column != 0)].abs()
+        decimals = 0 if (sizes % 1 == 0).all() else max(0, 2 - int(np.floor(np.log10(sizes.median()))))
+        return ["–" if pd.isna(value) else _number(value, decimals) for value in column]
+    if column.dtype.kind == "b":
+        return ["–" if pd.isna(value) else "yes" if value else "no" for value in column]
+    # A whole number may be an id or a year, so it gets no commas.
+    lines = ("–" if pd.isna(value) else str(value).removesuffix(" 00:00:00") for value in column)
+    return [line if len(line) <= _MOST_LETTERS else line[: _MOST_LETTERS - 1] + "…" for line in lines]
+
+
+def _number(value: float, decimals: int) -> str:
+    if value == 0:
+        return f"{0:.{min(decimals, 3)}f}"
+    if not 1e-5 <= abs(value) < 1e12:
+        return f"{value:.3g}"
+    least = 0 if value % 1 == 0 else 1 - int(np.floor(np.log10(abs(value))))
+    return f"{value:,.{max(min(decimals, 7), least)}f}"
+
+
+def _with_names(column: pd.Series, layer: Layer | None) -> pd.Series:
+    """The column that lists the map's stars, with the name beside each id."""
+    nodes, style = (layer.nodes, layer.style) if layer else (None, None)
+    if nodes is None or nodes.name_column is None or not isinstance(style, Style) or column.name != style.star:
+        return column
+    ids = as_text(column)
+    rows = np.flatnonzero(nodes.ids.isin(ids))
+    return ids.replace(dict(zip(nodes.ids.iloc[rows], nodes.labels(rows), strict=True)))
+
+
+def _width(name: str, text: list[str]) -> int:
+    """The letters that a column needs. Headings and long text wrap between words."""
+    words = [word for line in (*_pieces(name), *text) for word in line.split()]
+    return max([min(max(map(len, text)), _LONGEST_UNWRAPPED), *map(len, words)]) + 2
+
+
+def _look(column: pd.Series, text: list[str], shown: bool) -> str:
+    classes = [] if shown else ["extra"]
+    if column.dtype.kind not in "iuf":
+        classes.append("long" if max(map(len, text)) > _LONGEST_UNWRAPPED else "text")
+    return f' class="{" ".join(classes)}"' if classes else ""
+
+
+def _heading(name: str) -> str:
+    return "<wbr>".join(map(escape, _pieces(name)))
+
+
+def _pieces(name: str) -> list[str]:
+    """A long heading may wrap after an underscore."""
+    return re.split("(?<=_)", name) if len(name) > _LONGEST_HEADING else [name]
+
+
+def _rows(keys: pd.Series, columns: list[list[str]], looks: list[str], colours: Mapping[Any, str]) -> list[str]:
+    """As many rows as there is room for. Each carries its first value, by which the map finds its points."""
+    rows: list[str] = []
+    for key, as_key, *row in zip(keys, as_text(keys).fillna(""), *columns, strict=True):
+        parts = [escape(cell) for cell in row]
+        if key in colours:
+            parts[0] = f'<i style="background:{colours[key]}"></i>{parts[0]}'
+        later = ' class="later"' if len(keys) > _MOST_OPEN and len(rows) >= _FIRST_FEW else ""
+        body = "".join(f"<td{look}>{part}</td>" for look, part in zip(looks, parts, strict=True))
+        rows.append(f'<tr data-key="{escape(as_key)}"{later}>{body}</tr>\n')
+    return rows[: int(np.searchsorted(np.cumsum([len(row.encode()) for row in rows]), _MOST_BYTES)) or 1]
+
+
+def _only(held: int, total: int, what: str) -> str:
+    return f'<p class="note">This page holds {held:,} of the {total:,} {what}. The GeoPackage has them all.</p>'
+
+
+def _rows_left_out(held: int, total: int) -> str:
+    signs = ""
+    if total > _MOST_OPEN and held > _FIRST_FEW:
+        more = f"all {total:,}" if held == total else f"the first {held:,}"
+        signs += (
+            f'<p class="note if-few-rows">These are the first {_FIRST_FEW} of {total:,} rows. '
+            f'<button data-opens="all-rows">Show {more} rows</button></p>'
+        )
+    if held < total:
+        signs += _only(held, total, "rows")
+    return signs
+
+
+def _columns_left_out(every: list[str], held: list[str], shown: list[str]) -> str:
+    signs = ""
+    if extra := [name for name in held if name not in shown]:
+        hidden = [name for name in every if name not in shown]
+        signs += (
+            f'<p class="note if-few-columns">{counted(len(hidden), "more column is", "more columns are")} not shown: '
+            f'{escape(listed(hidden, 12))}. <button data-opens="all-columns">Show {len(extra):,} more</button></p>'
+        )
+    if len(held) < len(every):
+        signs += _only(len(held), len(every), "columns")
+    return signs
