@@ -139,7 +139,7 @@ class Result(ABC):
         plot : str, optional
             For a picture, which of `plots` to draw. By default the first.
         all_edges : bool
-            Whether a GeoPackage of over 100,000 nodes gets every edge, and not only those that cross a border.
+            Whether a GeoPackage of over 50,000 nodes gets every edge, and not only those that cross a border.
 
         Returns
         -------

@@ -42,7 +42,7 @@ def test_qgis_opens_the_geopackage_in_the_map_s_colours_with_representatives_lab
     seen = json.loads(run("qgis.core", Path(__file__).with_name("render_in_qgis.py"), package, tmp_path / "map.png"))
     assert seen["colours"]["nodes"] == seen["colours"]["regions"] == result.colours.tolist()
     assert seen["crs"] == ["EPSG:27700"] * 3
-    assert sorted(seen["labels"]) == sorted(result.summary["representative"])
+    assert sorted(seen["labels"]) == sorted([*result.summary["representative"], *map(str, range(result.k))])
 
     picture, (left, top, pixel) = imread(tmp_path / "map.png")[..., :3], seen["view"]
     column, row = (np.abs(result.nodes.xy - [left, top]) / pixel).astype(int).T
@@ -51,6 +51,16 @@ def test_qgis_opens_the_geopackage_in_the_map_s_colours_with_representatives_lab
     # Five pixels up is past a dot's rim, but inside a star's top point.
     tips = picture[row[result.representatives] - 4, column[result.representatives]]
     assert np.abs(tips - picture[row, column][result.representatives]).max(axis=1).min() < 0.05
+
+
+def test_qgis_labels_representatives_by_name(gauges, run, tmp_path):
+    table = gauges.assign(name=[f"Farm {row}" for row in range(len(gauges))])
+    first = sc.cluster(sc.read_nodes(table, crs=27700), 4, method="ward").representatives
+    table.loc[first[0], "name"] = None
+    result = sc.cluster(sc.read_nodes(table, crs=27700), 4, method="ward")
+    result.to_file(package := tmp_path / "out.gpkg")
+    seen = json.loads(run("qgis.core", Path(__file__).with_name("render_in_qgis.py"), package, tmp_path / "map.png"))
+    assert set(seen["labels"]) == {*"0123", table["id"][first[0]], *table["name"][first[1:]]}
 
 
 def test_gdal_s_validator_accepts_every_kind_of_geopackage(result, run, tmp_path):

@@ -129,3 +129,30 @@ def test_the_solent_towns_at_sea_are_in_their_regions(public_data):
     graph = sc.delaunay_graph(nodes, land=public_data / "land/ne10m_solent.geojson")
     everything = shapely.union_all(checked(sc.cluster(nodes, 6, graph=graph, method="ward")))
     assert (everything - graph.land).area < 0.01 * everything.area
+
+
+@pytest.mark.parametrize(
+    ("sites", "samples", "apart"), [(12, 10, 2e-5), (60, 10, 2e-5), (8, 200, 2e-5), (30, 20, 0.02)]
+)
+def test_samples_close_together_at_each_site_have_the_outline_of_the_sites(sites, samples, apart):
+    random = np.random.default_rng(sites)
+    centres = random.uniform([-122, 30], [-80, 47], (sites, 2))
+    xy = centres.repeat(samples, axis=0) + random.normal(0, apart, (sites * samples, 2))
+    (found,), (expected,) = (checked(clustered(each, ("lon", "lat"), k=1)) for each in (xy, centres))
+    assert (found ^ expected).area < 0.15 * expected.area
+    assert shapely.get_num_coordinates(found) < 1000
+
+
+def test_an_outlier_does_not_widen_the_outline_and_it_stays_small():
+    xy = np.vstack([GRID * 1e-5 + [10, 50], [(20, 50)]])
+    (outline,) = checked(clustered(xy, ("lon", "lat"), k=1))
+    assert outline.bounds == pytest.approx((10, 50, 20, 50.1), abs=0.02)
+    assert shapely.get_num_coordinates(outline) < 20_000
+
+
+@pytest.mark.parametrize("turn", [0, 1, np.pi / 2])
+def test_a_long_strip_s_outline_keeps_close_without_visiting_every_node(turn):
+    along = np.random.default_rng(0).random((20_000, 2)) * [20_000, 1]
+    (outline,) = checked(clustered(along @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]], k=1))
+    assert outline.area < 3 * 20_000
+    assert shapely.get_num_coordinates(outline) < len(along)

@@ -183,3 +183,18 @@ def test_ctrl_c_between_blocks_leaves_no_file(result, tmp_path, monkeypatch, suf
     finally:
         work.display.reset(token)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_name_stands_beside_each_id(tmp_path):
+    names = {"G1": "Ash", "G2": "Birch", "G3": "Cedar"}
+    three(id=list(names), name=list(names.values())).to_file(path := tmp_path / "out.gpkg")
+    for layer, ids, beside in [
+        ("nodes", "represented_by", "representative_name"),
+        ("regions", "representative", "representative_name"),
+        ("clusters", "representative", "representative_name"),
+        ("edges", "source", "source_name"),
+        ("edges", "target", "target_name"),
+    ]:
+        table = gpd.read_file(path, layer=layer)
+        assert table[beside].tolist() == table[ids].map(names).tolist()
+    assert sc.read_nodes(path, variables=[]).name_column == "name"

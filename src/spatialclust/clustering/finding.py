@@ -69,9 +69,10 @@ def summary_table(result: Clusters, measures: list[str]) -> Table:
     if result.nodes.compares_series:
         caption = "The members' average mean and standard deviation, and correlation with their cluster's mean series."
         return Table("Clusters", result.summary, caption)
-    telling = result.summary.columns[len(OWN_COLUMNS) + result.telling_columns(_MOST_VARIABLES)]
+    own = [name for name in OWN_COLUMNS if name in result.summary]
+    telling = result.summary.columns[len(own) + result.telling_columns(_MOST_VARIABLES)]
     caption = "Each variable's mean, or its commonest category, in its original units."
-    return Table("Clusters", result.summary, caption, chief_columns=[*OWN_COLUMNS, *measures, *telling])
+    return Table("Clusters", result.summary, caption, chief_columns=[*own, *measures, *telling])
 
 
 def moved_table(result: Clusters, previous: Previous) -> Table:

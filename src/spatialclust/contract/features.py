@@ -19,7 +19,7 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import point_nodes
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import EDGE_COLOURS
-from spatialclust.regions.summary import node_names
+from spatialclust.regions.summary import id_and_name
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -50,11 +50,13 @@ def cluster_columns(result: Clusters) -> dict[str, Any]:
     clustered = result.labels >= 0
     representative = np.zeros(len(clustered), dtype=np.bool_)
     representative[result.representatives] = True
-    names = node_names(result.nodes, result.representatives[result.labels]).convert_dtypes()
+    served = id_and_name(result.nodes, result.representatives[result.labels], "representative")
+    served = {name: cells.convert_dtypes().where(clustered) for name, cells in served.items()}
     return {
         "cluster": pd.arrays.IntegerArray(result.labels.astype(np.int64), ~clustered),
         "representative": representative,
-        "represented_by": names.where(clustered),
+        "represented_by": served.pop("representative"),
+        **served,
         **result.columns,
     }
 
@@ -99,7 +101,7 @@ def region_layer(result: Clusters) -> Layer:
     """The summary, with each region as a multipolygon."""
     parts, cluster = globe.polygons_of(result.regions.geometry.to_numpy())
     shapes = shapely.multipolygons(parts, indices=cluster, out=np.full(result.k, None))
-    style = Style("cluster", dict(enumerate(result.colours.tolist())))
+    style = Style("cluster", dict(enumerate(result.colours.tolist())), label="cluster")
     return Layer(result.summary, (), shapes.__getitem__, "MultiPolygon", result.nodes.crs, style)
 
 
@@ -123,7 +125,7 @@ def _edge_layer(nodes: Nodes, groups: Mapping[str, Ints], links: Ints, labels: I
         linked = np.isin(edge_keys(edges), edge_keys(links))
         restored = linked & (status > 0)  # a filter dropped it, and a link put it back: it is listed once
         edges, status = edges[~restored], np.where(linked, len(groups), status)[~restored]
-    table = pd.DataFrame({"source": node_names(nodes, edges[:, 0]), "target": node_names(nodes, edges[:, 1])})
+    table = pd.DataFrame(id_and_name(nodes, edges[:, 0], "source") | id_and_name(nodes, edges[:, 1], "target"))
     table["length"] = edge_lengths(nodes.xy, nodes.crs, edges)
     table["status"] = pd.Categorical.from_codes(status, pd.Index([*groups, "link"]))
     if labels is not None:

@@ -28,7 +28,7 @@ class Style:
     star : str, optional
         A column of booleans that marks the rows to draw as stars.
     label : str, optional
-        The column that those rows are labelled by.
+        The column that those rows are labelled by, or all rows if there are no stars.
     faint : list
         The values whose lines are only a background to the rest.
     hover : list of int

@@ -23,7 +23,7 @@ _ID_NAME = re.compile(
 )
 _CODE_WORDS = re.compile(r"code|cd|cod|codigo|código|fips|(?:state|county)fp\d*|huc\d*|zip|wmo|wban|insee|plz|epsg")
 _CODE_NAME = re.compile(r"(geo|zip|post|postal)code|(geoid|tractce|zcta5?ce)\d*|comid")
-_OWN = {"cluster", "representative", "represented_by"}
+_OWN = {"cluster", "representative", "represented_by", "representative_name"}
 _OWN_EXTRAS = re.compile(
     r"stability|previous_cluster|moved|outlier|silhouette|substitute|correlation|skill|discordancy"
 )

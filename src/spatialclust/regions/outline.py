@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Ints, Shapes
+from spatialclust.arrays import Bools, Floats, Ints, Shapes
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.graph.model import Graph
 from spatialclust.graph.parts import find_parts
@@ -12,15 +12,23 @@ from spatialclust.regions.surface import Surface
 
 _SPACING = 0.75  # of the median outer edge: outer edges are longer than the rest
 _SHORE = 4  # spacings; land that ends within this of the nodes is covered to its coast
+# A long outline, as of a transect, passes over dents that no map of it could show, rather than visit every node.
+_DETAIL = 2_000  # a dent's mouth is too narrow to see at this fraction of the extent
+_WIDEST_DENT = 40  # spacings
+_FEWEST_SITES = 5  # fewer long edges lead to outliers, or between whole networks
 
 
 def covered_area(surface: Surface, graph: Graph, land: shapely.Geometry | None) -> shapely.Geometry:
     """The nodes' outline, one spacing wider. With land (on the sheet), what is dry of that, out to any near coast."""
-    rim, lone = _rim(surface, graph)
+    slivers = surface.mesh.slivers()
+    rim, lone = _rim(surface, graph, slivers)
     spaced = rim if len(rim) else surface.mesh.edges
-    reach = _SPACING * float(np.median(surface.lengths(spaced))) if len(spaced) else surface.usual_reach
+    reach = _SPACING * _usual(surface.lengths(spaced)) if len(spaced) else surface.usual_reach
     if len(lone) and not len(rim):
         reach /= 2  # so that nodes which the filters parted stay apart
+    if (mouth := min(surface.extent / _DETAIL, _WIDEST_DENT * reach)) > 2 * reach:
+        slivers[slivers] = surface.lengths(surface.mesh.edges[slivers]) > mouth
+        rim, lone = _rim(surface, graph, slivers)
     outline = surface.widened(rim, lone, reach)
     if land is None:
         return outline
@@ -41,15 +49,23 @@ def covered_area(surface: Surface, graph: Graph, land: shapely.Geometry | None) 
     return surface.clip(shapely.union_all([*polygons_of(np.array([dry]))[0], *moorings]))
 
 
+def _usual(lengths: Floats) -> float:
+    """The median, without edges within a site: those far shorter than the ones that make nine tenths of the outline."""
+    lengths = np.sort(lengths)
+    short = lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 10)]
+    between_sites = lengths[lengths > short / 10]
+    return float(np.median(between_sites if len(between_sites) >= _FEWEST_SITES else lengths))
+
+
 def _grown(shapes: Shapes, reach: float) -> shapely.Geometry:
     """A hair wider, so that taking them away leaves no thread along their edges."""
     return shapely.union_all(shapely.buffer(shapes, reach * 1e-6, join_style="mitre"))
 
 
-def _rim(surface: Surface, graph: Graph) -> tuple[Ints, Ints]:
+def _rim(surface: Surface, graph: Graph, slivers: Bools) -> tuple[Ints, Ints]:
     """The edges that face the outside once slivers and over-long edges are gone, and the places left out there."""
     edges, n_triangles = surface.mesh.edges, len(surface.mesh.corners)
-    gone = surface.mesh.slivers()
+    gone = slivers.copy()
     if "max_edge" in graph.dropped:
         gone[surface.find(graph.dropped["max_edge"])] = True
     parts = find_parts(n_triangles + 1, surface.beside[gone] % (n_triangles + 1))  # the last stands for the outside

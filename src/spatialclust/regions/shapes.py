@@ -20,8 +20,8 @@ from spatialclust.graph.parts import join
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
 from spatialclust.regions.faces import cut_faces, dissolve, grouped, holders, interior_points, lines_of
+from spatialclust.regions.inlays import corridors, shares
 from spatialclust.regions.outline import covered_area
-from spatialclust.regions.patches import corridors, shares
 from spatialclust.regions.surface import Surface
 from spatialclust.work import progress, steps
 
@@ -116,12 +116,12 @@ def _mended(
         home = _homes(pieces, xy, labels)
         ends = home[edges]
         split = edges[(ends[:, 0] != ends[:, 1]) & (labels[edges[:, 0]] == labels[edges[:, 1]])]
-        patches, clusters = _bridges(surface, split, home, owners, dry) if len(split) else (np.empty(0), split[:, 0])
-        if len(patches):
-            pieces = _painted(pieces, patches, clusters, spill=dry is None)
+        inlays, clusters = _bridges(surface, split, home, owners, dry) if len(split) else (np.empty(0), split[:, 0])
+        if len(inlays):
+            pieces = _painted(pieces, inlays, clusters, spill=dry is None)
             home = _homes(pieces, xy, labels)
         adopted = _adopted(pieces, home)
-        if not len(patches) and adopted is pieces:
+        if not len(inlays) and adopted is pieces:
             break
         pieces = adopted
     return pieces
@@ -144,20 +144,20 @@ def _bridges(
     places = surface.places
     sides = surface.find(edges)
     sides = sides[np.argsort(surface.lengths(surface.mesh.edges[sides]), kind="stable")]
-    patches, pairs = corridors(surface, sides), surface.mesh.edges[sides]
-    usable = ~shapely.is_missing(patches) & (owners[pairs[:, 0]] == owners[pairs[:, 1]])
+    inlays, pairs = corridors(surface, sides), surface.mesh.edges[sides]
+    usable = ~shapely.is_missing(inlays) & (owners[pairs[:, 0]] == owners[pairs[:, 1]])
     if dry is not None:
         usable &= shapely.covers(dry, shapely.linestrings(surface.xy[pairs]))
     needed = np.flatnonzero(usable)[join(int(home.max()) + 1, home[places.rows[pairs[usable]]].clip(0))[1]]
-    return patches[needed], owners[pairs[needed, 0]]
+    return inlays[needed], owners[pairs[needed, 0]]
 
 
-def _painted(pieces: _Pieces, patches: Shapes, labels: Ints, *, spill: bool) -> _Pieces:
-    """Lay patches over the pieces, in order. With `spill`, they may also reach beyond them."""
-    touched = np.unique(shapely.STRtree(patches).query(pieces.shapes, predicate="intersects")[0])
-    faces = cut_faces(list(shapely.boundary([*pieces.shapes[touched], *patches])))
+def _painted(pieces: _Pieces, inlays: Shapes, labels: Ints, *, spill: bool) -> _Pieces:
+    """Lay inlays over the pieces, in order. With `spill`, they may also reach beyond them."""
+    touched = np.unique(shapely.STRtree(inlays).query(pieces.shapes, predicate="intersects")[0])
+    faces = cut_faces(list(shapely.boundary([*pieces.shapes[touched], *inlays])))
     points = interior_points(faces)
-    under, over = holders(pieces.shapes[touched], points), holders(patches, points)
+    under, over = holders(pieces.shapes[touched], points), holders(inlays, points)
     covered = np.where((over >= 0) & ((under >= 0) | spill), labels[over], np.append(pieces.labels[touched], -1)[under])
     shapes = np.concatenate([np.delete(pieces.shapes, touched), faces])
     return _Pieces.merged(shapes, np.concatenate([np.delete(pieces.labels, touched), covered]), pieces.k)

@@ -1,6 +1,7 @@
 """A row for each cluster, in the variables' original units."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,21 +10,30 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.names import free_names
 from spatialclust.nodes.model import Nodes
 
-OWN_COLUMNS = ("cluster", "size", "representative")
+OWN_COLUMNS = ("cluster", "size", "representative", "representative_name")
 
 
 def cluster_summary(nodes: Nodes, labels: Ints, representatives: Ints, measures: Mapping[str, Floats]) -> pd.DataFrame:
     """Size, representative, each variable's mean or commonest category, and measures. A flag's mean is its share."""
     k = len(representatives)
-    own = np.arange(k), np.bincount(labels + 1, minlength=k + 1)[1:], node_names(nodes, representatives)
+    own = {"cluster": np.arange(k), "size": np.bincount(labels + 1, minlength=k + 1)[1:]}
+    own |= id_and_name(nodes, representatives, "representative")
     found = _of_series(nodes, labels, k) if nodes.compares_series else _of_variables(nodes, labels, k)
     found.columns = pd.Index(free_names(list(found), [*OWN_COLUMNS, *measures, "geometry"], "mean"))
-    return pd.concat([pd.DataFrame(dict(zip(OWN_COLUMNS, own, strict=True))), found, pd.DataFrame(measures)], axis=1)
+    return pd.concat([pd.DataFrame(own), found, pd.DataFrame(measures)], axis=1)
 
 
 def node_names(nodes: Nodes, rows: Ints) -> pd.Series:
     """The ids of some rows, or their positions if there are no ids."""
     return nodes.table[nodes.id_column].iloc[rows].reset_index(drop=True) if nodes.id_column else pd.Series(rows)
+
+
+def id_and_name(nodes: Nodes, rows: Ints, column: str) -> dict[str, Any]:
+    """A column of some rows' ids and, if the input has names, one of those, such as "source" and "source_name"."""
+    columns = {column: node_names(nodes, rows)}
+    if nodes.name_column is not None:
+        columns[f"{column}_name"] = nodes.table[nodes.name_column].iloc[rows].reset_index(drop=True)
+    return columns
 
 
 def cluster_means(values: Floats, labels: Ints, k: int) -> Floats:

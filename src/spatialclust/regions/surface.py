@@ -17,6 +17,8 @@ from spatialclust.graph.model import edge_keys
 from spatialclust.graph.places import Places
 from spatialclust.regions.faces import cut_faces, interior_points, lines_of
 
+_STRETCH = 500  # edges of the outline that are widened together
+
 
 @dataclass(frozen=True, eq=False)
 class Surface(ABC):
@@ -186,7 +188,8 @@ class Sphere(Surface):
         steps = np.linspace(start, end, 2 + int(30 * self.lengths(rim).max(initial=0)), axis=1)
         path = flat(self.to_sheet(steps))
         shape = _widened(np.stack([path[:, :-1], path[:, 1:]], axis=2).reshape(-1, 2, 2), flat(self.xy[lone]), reach)
-        rings = shapely.segmentize(shapely.get_parts(shape.boundary), reach)
+        # A step strays from its great circle by about the square of its length.
+        rings = shapely.segmentize(shapely.get_parts(shape.boundary), max(reach, np.sqrt(reach) / 10))
         xy, ring = shapely.get_coordinates(rings, return_index=True)
         points = unit_vectors(*proj(RADIUS * xy[:, 0], RADIUS * xy[:, 1], inverse=True))
         arcs = np.stack([points[:-1], points[1:]], axis=1)[np.diff(ring) == 0]
@@ -213,6 +216,13 @@ def _circumcentres(u: Floats, v: Floats, up: Floats) -> tuple[Floats, Floats]:
 
 
 def _widened(segments: Floats, points: Floats, reach: float) -> shapely.Geometry:
-    lines = shapely.simplify(shapely.get_parts(lines_of(segments)), reach / 10)
-    band = shapely.union_all(shapely.buffer([*lines, *shapely.points(points)], reach, quad_segs=6))
-    return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(band))))
+    """All within reach of the segments and points, with no holes.
+
+    GEOS's indexes slow down on a long, thin shape. So each stretch of it is widened alone, and they meet only once.
+    """
+    along = int(np.ptp(segments[:, 0], axis=0).argmax()) if len(segments) else 0
+    stretches = np.split(segments[np.argsort(segments[:, 0, along])], range(_STRETCH, len(segments), _STRETCH))
+    lines = shapely.simplify([lines_of(stretch) for stretch in stretches], reach / 10, preserve_topology=False)
+    bands = shapely.get_parts(shapely.buffer([*lines, *shapely.points(points)], reach, quad_segs=6))
+    rings = shapely.simplify(shapely.get_exterior_ring(bands), reach / 50, preserve_topology=False)
+    return shapely.coverage_union_all(cut_faces(list(rings)))

@@ -18,7 +18,7 @@ TABLE_SUFFIXES = (".gpkg", ".parquet", ".geojson", ".fgb", ".shp", ".csv", ".xls
 RASTER_SUFFIXES = (".tif", ".tiff")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 REPORT_SUFFIXES = (".html",)
-MANY_NODES = 100_000  # past this, a GeoPackage gets all the edges only on request
+MANY_NODES = 50_000  # past this, a GeoPackage gets all the edges only on request
 
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 # What other programs derive from a file and keep beside it. Left there, it would describe the old data.

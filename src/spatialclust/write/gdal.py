@@ -38,7 +38,8 @@ _SINGLES = (shapely.GeometryType.POINT, shapely.GeometryType.LINESTRING, shapely
 
 # A shapefile's limits. GDAL gives a fraction 24 characters, 15 of them after the point.
 _MOST_COLUMNS, _NAME_BYTES, _TEXT_BYTES, _DECIMALS = 255, 10, 254, 15
-_SHORT_NAMES = {"representative": "is_rep", "represented_by": "rep_by"}  # cut short, they would be the same
+# Cut short, these would be the same.
+_SHORT_NAMES = {"representative": "is_rep", "represented_by": "rep_by", "representative_name": "rep_name"}
 
 
 def write_flatgeobuf(layer: Layer, path: Path) -> list[str]:

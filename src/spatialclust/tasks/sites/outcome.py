@@ -144,7 +144,7 @@ class Selection(Clustering):
         return LazyLayers(
             nodes=nodes,
             regions=lambda: replace(
-                region_layer(self), style=Style("cluster", dict.fromkeys(range(self.k), "#e8e8e8"))
+                region_layer(self), style=Style("cluster", dict.fromkeys(range(self.k), "#e8e8e8"), label="cluster")
             ),
             edges=lambda: edge_layer(self.nodes, self.graph, dropped=False, labels=self.labels),
         )
@@ -215,7 +215,8 @@ class Selection(Clustering):
             return super().summary
         blocks = (pd.DataFrame(records.measured(sites).T) for sites in records.blocks())
         members = pd.concat([pd.DataFrame({"mean": block.mean(), "sd": block.std()}) for block in blocks])
-        table = self.kept[["cluster", "size", "site"]].rename(columns={"site": "representative"})
+        table = self.kept.filter(["cluster", "size", "site", "name"])
+        table = table.rename(columns={"site": "representative", "name": "representative_name"})
         return table.join(members.groupby(self._partition.labels).mean()).join(self.kept["mean_correlation"])
 
     @cached_property

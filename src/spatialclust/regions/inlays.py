@@ -32,7 +32,7 @@ def corridors(surface: Surface, sides: Ints) -> Shapes:
 
 
 def shares(surface: Surface, owners: Ints, guests: Ints) -> tuple[Shapes, Ints]:
-    """Ground for the clusters that have a node at a place whose cell is another's, and each patch's cluster.
+    """Ground for the clusters that have a node at a place whose cell is another's, and each inlay's cluster.
 
     `guests` holds those places and clusters. A guest gets a corridor to a neighbouring cell of its own. Where one has
     none, all the clusters at that place get a slice of a small disc.
