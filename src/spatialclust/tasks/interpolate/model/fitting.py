@@ -41,10 +41,10 @@ class Prior:
         deviation = [1.0, 1.5, 0.25 if shape == EXPONENTIAL else 0.0, 0.4, 0.4] + [1.5] * slopes
         return cls(shape, np.array(centre), np.array(deviation))
 
-    def isotropic(self) -> Prior:
-        """The same, but that the range is alike in all directions."""
+    def rounder(self, share: float) -> Prior:
+        """The same, with only a share of the freedom to be anisotropic."""
         deviation = self.deviation.copy()
-        deviation[_ANISOTROPY] = 0
+        deviation[_ANISOTROPY] *= share
         return replace(self, deviation=deviation)
 
     def penalty(self, parameters: Floats) -> float:
@@ -135,7 +135,7 @@ class Regression:
         spherical = self.fit(Prior.usual(extent, self.slopes, SPHERICAL), fit.parameters)
         if spherical.cost < fit.cost:
             fit = spherical
-        isotropic = self.fit(fit.prior.isotropic(), fit.parameters)
+        isotropic = self.fit(fit.prior.rounder(0), fit.parameters)
         return fit if fit.cost < isotropic.cost - _CLEAR else isotropic
 
     def at(self, prior: Prior, parameters: Floats) -> Fit:

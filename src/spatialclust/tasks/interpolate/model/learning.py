@@ -79,7 +79,9 @@ class Learner:
         whole, count = self.surface, labels.max() + 1
         plain = self._regression(whole.transform, whole.drift)
         design = np.hstack([plain.design[:, :-1], labels[:, None] == np.arange(count), plain.design[:, -1:]])
-        fit, levels = replace(plain, design=design).fit(whole.fit.prior, whole.fit.parameters), slice(-1 - count, -1)
+        # Long, narrow regions pass for anisotropy until they have their levels, so it must now be shown more clearly.
+        fit = replace(plain, design=design).fit(whole.fit.prior.rounder(0.4), whole.fit.parameters)
+        levels = slice(-1 - count, -1)
         return replace(fit, coefficients=np.delete(fit.coefficients, levels)), fit.coefficients[levels]
 
     @property
