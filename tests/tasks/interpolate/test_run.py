@@ -139,6 +139,14 @@ def test_repeats_gaps_codes_and_row_order():
     assert all(words in " ".join(result.notes) for words in ("Left out 2 rows", "Averaged 60 values", "1 target"))
 
 
+def test_a_row_for_each_station_and_time_gives_the_stations_means():
+    table = survey(40).assign(id=[f"G{row}" for row in range(40)])
+    months = pd.concat([table.assign(date=f"2020-0{month}-01", v=table["v"] + month - 2) for month in (1, 2, 3)])
+    means, result = (sc.interpolate(nodes, "v", at=[[500, 500]], k=1) for nodes in (table, months))
+    assert result.prediction == pytest.approx(means.prediction)
+    assert "Averaged 80 values" in " ".join(result.notes)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("method", ["kriging", "idw"])
 def test_constant_collinear_nearly_coincident_and_few_nodes(method):

@@ -61,6 +61,8 @@ def test_cells_off_the_land_or_far_beyond_the_data_have_no_data():
     assert f"{empty.sum():,} cells far beyond" in " ".join(result.notes)
     assert not np.isnan(sc.interpolate(table, "v", cell=20, reach="inf", k=1).prediction).any()
 
+    assert not np.isnan(sc.interpolate(table, "v", cell=700, k=1).prediction[1]).any()  # each holds nodes
+
     island = shapely.Point(100, 600).buffer(135)
     masked = sc.interpolate(table, "v", cell=20, land=island, k=1)
     assert masked.targets.x[0] == -40  # the shore, past the last node

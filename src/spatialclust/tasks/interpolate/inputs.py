@@ -29,6 +29,8 @@ def read_value(data: Any, value: str, options: dict[str, Any]) -> tuple[Nodes, s
     else:
         options = {**options, **{name: _among(options[name], options["variables"]) for name in ("log", "categories")}}
     nodes = nodes_of(data, {**options, "variables": [value]} if alone and not isinstance(data, Nodes) else options)
+    if alone and not isinstance(data, Nodes) and nodes.series is not None:
+        nodes = nodes_of(data, {**options, "variables": []})  # a row for each station and time: they are averaged
     column = find_column(nodes.table, value)
     values = nodes.numbers(column)
     if np.fmax.reduce(np.abs(values)) > 1e30:

@@ -102,9 +102,11 @@ def place(
     if request.reach is not None:
         near = masks.distances_to_nodes(samples, placed.places.points, reach) <= reach
         return placed.keeping(near, f"over {_in_words(reach, nodes.crs)} from every location")
-    if targets.table is not None:
+    if targets.table is not None or len(points) == 1:
         return _with_a_warning(placed, samples, _VAGUE * usual)
     outlined = land is not None or zones is not None
+    # A cell that is wider than the reach is still near the data if it holds some.
+    reach = max(reach, 1.5 * float(np.linalg.norm(points[1] - points[0])))
     near = masks.among_the_data(samples, placed.targets, placed.places.points, reach, trim=not outlined)
     return placed.keeping(near, "far beyond the data (a longer reach would fill them)")
 
