@@ -124,7 +124,7 @@ def test_the_recorded_call_gives_the_same_result(gauges, name):
         pd.testing.assert_frame_equal(again.to_geodataframe(), result.to_geodataframe())
 
 
-@pytest.mark.parametrize("name", ["own graph", "comparison"])
+@pytest.mark.parametrize("name", ["own graph", "comparison", "additions"])
 def test_pickling_keeps_the_record(gauges, name):
     result = CALLS[name](gauges)
     assert as_json(pickle.loads(pickle.dumps(result))) == as_json(result)

@@ -171,6 +171,7 @@ class Nodes:
         """`values` as they are compared: with the logarithm taken of the variables that ask for it."""
         if self.compares_series:
             self._check_overlap()
+            return np.asarray(self.values, dtype=np.float64)
         if not any(variable.log for variable in self.variables):
             return self.values
         values = self.values.copy()

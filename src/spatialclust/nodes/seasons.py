@@ -10,6 +10,7 @@ from spatialclust.errors import counted
 from spatialclust.notes import Note
 
 _FEWEST = 3  # values of a calendar month, for its mean and deviation to say anything
+_LARGE = 1 << 24  # cells; the anomalies of more are held in single precision, beside the series themselves
 _BLOCK = 1 << 20  # cells at a time, which bounds the memory that is needed beside the result
 
 
@@ -21,7 +22,7 @@ def compared_values(series: pd.DataFrame, notes: list[str]) -> Floats:
             note = "Compared the series with their seasons left in: anomalies need three values of each calendar month."
             notes.append(Note(note, topic="distances"))
         return np.ascontiguousarray(series.to_numpy().T)
-    values, dropped = np.empty(series.shape[::-1]), 0
+    values, dropped = np.empty(series.shape[::-1], np.float32 if series.size > _LARGE else np.float64), 0
     width = max(1, _BLOCK // len(series))
     for start in range(0, len(values), width):
         block = series.iloc[:, start : start + width]

@@ -47,6 +47,14 @@ def test_late_data_and_a_long_gap_close_no_gauge():
     assert "closed" not in set(sc.select_sites(SITES, 6, series=series).sites["status"])
 
 
+def test_gauges_that_opened_lately_are_judged_fairly():
+    series = SERIES.copy()
+    series.iloc[:100, :30] = np.nan
+    choice, whole = (sc.select_sites(SITES, 40, series=each) for each in (series, SERIES))
+    assert choice.skill["chosen"] == pytest.approx(whole.skill["chosen"], abs=0.03)
+    assert choice.sites["rmse"][:30].isna().all()
+
+
 @pytest.mark.parametrize("factor", [10, -1])
 def test_wild_values_count_as_gaps(factor):
     cells = np.zeros(SERIES.shape, dtype=bool)
@@ -150,9 +158,10 @@ def test_the_loss_is_that_of_estimates_that_have_not_seen_the_last_third():
     assert choice.finding.facts["median_rmse"] == dropped["rmse"].median()
 
 
-def test_correlations_use_the_times_that_both_have():
+@pytest.mark.parametrize("gaps", [0.02, 0.1])
+def test_correlations_use_the_times_that_both_have(gaps):
     rng = np.random.default_rng(0)
-    values = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(size=(400, 600))).mask(rng.random((400, 600)) < 0.1)
+    values = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(size=(400, 600))).mask(rng.random((400, 600)) < gaps)
     scores = ((values - values.mean()) / values.std()).to_numpy(np.float32).T
     found = among(scores, np.arange(600), 400, lambda r, *_: r)
     assert np.abs(found + np.eye(600) - values.corr().to_numpy()).max() < 0.01

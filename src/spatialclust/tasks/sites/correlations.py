@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.kernel import kernel
@@ -12,7 +14,8 @@ from spatialclust.work import blocks, in_parallel, steps
 
 FEWEST_TIMES = 3
 _STRIPE = 512  # rows
-_CHUNK = 2**23  # cells of the series that are multiplied at a time
+_SPARSE = 0.08  # the share of gaps below which a sparse product is quicker
+_CHUNK = 2**22  # cells of the series that are multiplied at a time
 
 
 def paired(scores: Floats, rows: Ints, fellows: Ints, times: slice = slice(None)) -> Floats:
@@ -38,20 +41,21 @@ def among(scores: Floats, rows: Ints, times: int, finish: Callable[[Floats, Floa
     """
     matrix, stripes = new_matrix(len(rows), len(rows)), blocks(len(rows), _STRIPE)[::-1]
     matrix[:] = 0
-    whole = np.zeros((len(rows), 1), dtype=np.float32)  # sums of squares over the times that no row lacks
-    shared = np.zeros(matrix.shape, dtype=np.float32)  # and over the rest, where the column's row has a value too
+    squares = np.zeros(len(rows))  # each row's sum of squares
+    unshared = np.zeros(matrix.shape, dtype=np.float32)  # the part of the column's that falls in the row's gaps
     for start, stop in steps("Correlating", blocks(times, _CHUNK // len(rows))):
         values = scores[rows, start:stop]
         gaps = np.isnan(values)
-        values[gaps], gappy = 0, gaps.any(axis=0)
-        squares, present = values[:, gappy] ** 2, (~gaps[:, gappy]).astype(np.float32)
-        whole[:, 0] += np.einsum("ij,ij,j->i", values, values, (~gappy).astype(np.float32))
-        in_parallel("", partial(_add_products, matrix, shared, values, squares, present), stripes)
+        values[gaps] = 0
+        squares += np.einsum("ij,ij->i", values, values)
+        lacking = csr_array(gaps, dtype=np.float32) if gaps.mean() < _SPARSE else gaps.astype(np.float32)
+        in_parallel("", partial(_add_products, matrix, unshared, values, lacking), stripes)
 
     def complete(stripe: tuple[int, int]) -> None:
         for start, stop in blocks(stripe[1], _STRIPE):
             down, across = slice(*stripe), slice(start, stop)
-            first, second = whole[down] + shared[down, across], (whole[across] + shared[across, down]).T
+            first = np.maximum(squares[down, None] - unshared[across, down].T, 0)
+            second = np.maximum(squares[across] - unshared[down, across], 0)
             r = np.clip(matrix[down, across] / np.maximum(np.sqrt(first * second), 1e-9), -1, 1)
             tile = finish(r, np.minimum(first, second), rows[down], rows[across])
             if start == stripe[0]:
@@ -62,13 +66,11 @@ def among(scores: Floats, rows: Ints, times: int, finish: Callable[[Floats, Floa
     return matrix
 
 
-def _add_products(
-    products: Floats, shared: Floats, values: Floats, squares: Floats, present: Floats, stripe: tuple[int, int]
-) -> None:
+def _add_products(products: Floats, unshared: Floats, values: Floats, gaps: Any, stripe: tuple[int, int]) -> None:
     start, stop = stripe
     products[start:stop, :stop] += values[start:stop] @ values[:stop].T
-    if present.size:
-        shared[start:stop] += squares[start:stop] @ present.T
+    if gaps.size:
+        unshared[:, start:stop] += gaps @ np.square(values[start:stop].T, order="C")
 
 
 @kernel

@@ -99,6 +99,7 @@ class _Around:
         precisions = np.linalg.inv(faded[:, :-1, :-1] + ridge * np.eye(count))
         weights = np.einsum("sij,sj->si", precisions, faded[:, -1, :-1])
         estimates, by_time = np.empty((len(weights), observed.shape[1])), np.ascontiguousarray(observed.T, np.float32)
+        weights[~weights.any(axis=1)] = np.nan  # the site shares no history with any that is near
         _combine(by_time, self.nearest, weights, precisions, np.empty((count + 1, count)), estimates)
         return estimates
 

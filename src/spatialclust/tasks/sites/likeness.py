@@ -20,6 +20,7 @@ from spatialclust.work import blocks
 _SHARE = 0.3
 _HALF_TRUSTED = 30  # shared times
 _SAMPLE = 1_000  # sites
+_FEWEST_SHRUNK = 40  # sites; fewer say too little of what is usual
 _BINS = 40
 _MOST_AXES = 2_048  # times; longer series are folded for their sums of squares
 
@@ -28,7 +29,8 @@ _MOST_AXES = 2_048  # times; longer series are folded for their sums of squares
 class Likeness(Space):
     """A Space over the first `times` of the `scores`, in which only the sites that `count` are informed.
 
-    `curve` gives the usual correlation by distance. The distances of any `attributes` are added, times `stretch`.
+    `curve` gives the usual correlation by distance, and `trust` the share of a departure from it that is believed.
+    The distances of any `attributes` are added, times `stretch`.
     """
 
     scores: Floats = field(kw_only=True)
@@ -36,6 +38,7 @@ class Likeness(Space):
     counts: Bools = field(kw_only=True)
     points: Floats = field(kw_only=True)
     curve: Floats = field(kw_only=True)
+    trust: float = field(kw_only=True)
     attributes: Space | None = field(kw_only=True)
     stretch: float = field(kw_only=True)
 
@@ -58,6 +61,7 @@ class Likeness(Space):
             counts=counts,
             points=points,
             curve=_usual_correlations(scores, times, np.flatnonzero(counts), points),
+            trust=1 - _SHARE if counts.sum() >= _FEWEST_SHRUNK and points.any() else 1.0,
             attributes=attributes,
             stretch=float(stretch),
         )
@@ -98,13 +102,13 @@ class Likeness(Space):
     @property
     def unshrunk(self) -> Likeness:
         """With the correlations as they were measured."""
-        return replace(self, curve=self.curve[:, -1:])
+        return replace(self, trust=1.0)
 
     def between(self, first: Ints, second: Ints) -> Floats:
         """The distance of each pair, as if the two shared all their times. With none, it is the usual one."""
         usual = np.interp(np.linalg.norm(self.points[first] - self.points[second], axis=1), *self.curve)
         r = paired(self.scores, first, second, slice(self.times))
-        distances = np.where(first == second, 0, 1 - np.where(np.isnan(r), usual, usual + self._trust * (r - usual)))
+        distances = np.where(first == second, 0, 1 - np.where(np.isnan(r), usual, usual + self.trust * (r - usual)))
         return distances + self.stretch * self.attributes.between(first, second) if self.attributes else distances
 
     def matrix(self, rows: Ints | None = None, columns: Ints | None = None) -> Floats:
@@ -114,27 +118,24 @@ class Likeness(Space):
             return among(self.scores, rows, self.times, self._tile)
         return self.between(np.repeat(rows, len(columns)), np.tile(columns, len(rows))).reshape(len(rows), -1)
 
-    @property
-    def _trust(self) -> float:
-        return 1 - _SHARE if self.curve.shape[1] > 1 else 1.0
-
     def _tile(self, r: Floats, shared: Floats, rows: Ints, columns: Ints) -> Floats:
         usual = np.interp(cdist(self.points[rows], self.points[columns]), *self.curve)
         length = shared / (shared + _HALF_TRUSTED) * (1 + _HALF_TRUSTED / self.times)
-        distances = 1 - usual - self._trust * np.minimum(length, 1) * (r - usual)
+        distances = 1 - usual - self.trust * np.minimum(length, 1) * (r - usual)
         return np.asarray(
             distances + self.stretch * self.attributes.matrix(rows, columns) if self.attributes else distances
         )
 
 
 def _usual_correlations(scores: Floats, times: int, sites: Ints, points: Floats) -> Floats:
-    """Distances, and the mean correlation at each. Few sites, or sites without coordinates, have one for all."""
+    """Distances, and the mean correlation at each."""
     sample = sites[:: 1 + len(sites) // _SAMPLE]
     pairs = np.triu_indices(len(sample), 1)
     r = among(scores, sample, times, lambda r, shared, *_: np.where(shared >= min(times / 4, _HALF_TRUSTED), r, np.nan))
     apart, r = (each[pairs][~np.isnan(r[pairs])] for each in (cdist(points[sample], points[sample]), r))
-    if len(r) < _BINS**2 / 2 or not apart.any():
-        return np.array([[0.0], [r.mean() if len(r) else 0.0]])
+    if not len(r):
+        return np.zeros((2, 1))
     # Near pairs matter most, so their bins are the narrowest.
-    bins = np.split(np.argsort(apart, kind="stable"), np.unique(np.geomspace(50, len(apart), _BINS).astype(int))[:-1])
+    ends = np.unique(np.geomspace(min(50, np.sqrt(len(r)) * 2, len(r)), len(r), _BINS).round().astype(int))
+    bins = np.split(np.argsort(apart, kind="stable"), ends[:-1])
     return np.array([(apart[rows].mean(), r[rows].mean()) for rows in bins]).T

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
+from spatialclust.errors import counted
 from spatialclust.nodes.model import Nodes
 from spatialclust.plot.basemap import base_map
 from spatialclust.plot.figures import colour_bar, dots, titled
@@ -79,7 +80,7 @@ def rank_map(nodes: Nodes, land: Any, ranks: pd.Series, ax: Axes) -> None:
 
 
 def additions_map(
-    nodes: Nodes, land: Any, status: Any, new: Floats, places: Floats, expected: Floats, title: str, ax: Axes
+    nodes: Nodes, land: Any, status: Any, new: Floats, places: Floats, expected: Floats, ax: Axes
 ) -> None:
     """The new sites by rank, over each place's `expected` correlation with its nearest gauge before they open."""
     import shapely
@@ -100,7 +101,7 @@ def additions_map(
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
     for rank, xy in enumerate(new[:_MOST_NUMBERED], 1):
         ax.annotate(str(rank), xy, (7, 5), textcoords="offset points", size=8, color=NEW, bbox=box, zorder=5)
-    _finish(ax, title)
+    _finish(ax, f"Where to add {counted(len(new), 'gauge')}")
 
 
 def _mark_gauges(ax: Axes, xy: Floats, status: Any, shown: list[str]) -> float:

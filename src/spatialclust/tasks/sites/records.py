@@ -20,6 +20,7 @@ from spatialclust.work import blocks, in_parallel
 _BLOCK = 2**19  # cells
 _WILD = 3.0  # times the reach of a record's own extremes, and of its neighbours' values at that time
 _NEIGHBOURS = 6
+_FEWEST = 3  # values of a season; from two, every anomaly is ±0.707
 _SAMPLE = 60  # values of a calendar month that its median is taken from
 _LONGEST_SILENCE = pd.Timedelta(days=730)
 
@@ -105,25 +106,21 @@ class Records:
         return bool((self._values < 0).sum(axis=0)[self.columns].sum() == np.count_nonzero(wild < 0))
 
     def anomalies(self, known: int | None = None) -> Anomalies:
-        """From the climate of the first `known` times. A season that never varies gives 0, and a scanty one NaN."""
+        """From the climate of the first `known` times, or of all where those are too few, as at a gauge that is new.
+
+        A season that never varies gives 0, and one with under three values NaN.
+        """
         shape = len(self), 12 if self.seasonal else 1
         made = Anomalies(np.empty((len(self), len(self.series)), np.float32), np.empty(shape), np.empty(shape))
-        seasons = self.seasons[:known]
-        member = np.eye(shape[1])[seasons]
-        fewest = np.clip(member.sum(axis=0), 2, 3)  # values of a season; from two, every anomaly is ±0.707
 
         def fill(sites: Ints) -> None:
             values = self.measured(sites)
-            gaps = np.isnan(values[:, :known])
-            counts = ~gaps @ member
-            with np.errstate(divide="ignore", invalid="ignore"):
-                means = np.where(gaps, 0, values[:, :known]) @ member / counts
-                values -= means.take(self.seasons, axis=1)
-                spreads = np.sqrt(np.where(gaps, 0, values[:, :known]) ** 2 @ member / (counts - 1))
-            spreads[spreads <= 1e-12 * np.abs(means)] = 0
-            spreads[counts < fewest] = np.nan
-            values /= np.where(spreads == 0, np.inf, spreads).take(self.seasons, axis=1)
-            made.scores[sites], made.means[sites], made.spreads[sites] = values, means, spreads
+            climate = _climate(values[:, :known], self.seasons[:known], shape[1])
+            if known is not None and np.isnan(climate).any():
+                climate = np.where(np.isnan(climate), _climate(values, self.seasons, shape[1]), climate)
+            made.means[sites], made.spreads[sites] = means, spreads = climate
+            values -= means.take(self.seasons, axis=1)
+            made.scores[sites] = values / np.where(spreads == 0, np.inf, spreads).take(self.seasons, axis=1)
 
         in_parallel("Finding anomalies", fill, self.blocks())
         return made
@@ -175,6 +172,17 @@ class Records:
         reaches[~(reaches > 0) | (counts < 20)[:, None]] = np.inf
         site, time = np.nonzero((values > _WILD * reaches[:, :1]) | (values < -_WILD * reaches[:, 1:]))
         return centres, reaches, np.column_stack([sites[site], time])
+
+
+def _climate(values: Floats, seasons: Ints, count: int) -> Floats:
+    """The means and the standard deviations of sites × times, each as sites × seasons."""
+    gaps, member = np.isnan(values), np.eye(count)[seasons]
+    counts = ~gaps @ member
+    counts[counts < _FEWEST] = np.nan
+    means = np.where(gaps, 0, values) @ member / counts
+    squares = np.where(gaps, 0, values - np.nan_to_num(means).take(seasons, axis=1)) ** 2 @ member
+    spreads = np.sqrt(squares / (counts - 1))
+    return np.stack([means, np.where(spreads <= 1e-12 * np.abs(means), 0, spreads)])
 
 
 def _ranked(ordered: Floats, places: Ints) -> Floats:

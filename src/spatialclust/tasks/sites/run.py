@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spatialclust.calls import Call
 from spatialclust.clustering.inputs import nodes_and_graph, sorted_rows, whole_number
@@ -94,7 +95,6 @@ def select_sites(
 
     Examples
     --------
-    >>> import pandas as pd
     >>> sites = pd.DataFrame({"id": list("abcdef"), "x": range(6), "y": 0, "slope": [1, 2, 3, 11, 12, 13]})
     >>> select_sites(sites, 2, exclude=["e"], keep=["f"]).kept["site"].tolist()
     ['b', 'f']
@@ -151,6 +151,9 @@ def _method(method: str | Method | None, nodes: Nodes, keep: Any, exclude: Any, 
     chosen = as_method("kmedoids" if method is None else method)
     marked = {"keep": marked_rows(nodes, keep, "keep"), "exclude": marked_rows(nodes, exclude, "exclude")}
     ids: dict[str, Any] = {name: nodes.ids.iloc[rows].tolist() for name, rows in marked.items() if len(rows)}
+    for name, named in ids.items():
+        if nodes.ids.isin(named).sum() > len(named) or pd.isna(named).any():
+            raise InputError(f"{name} marks sites whose ids are empty or repeated. Give each site its own id.")
     if searched_by and len(nodes) > EXACT_NODES:
         raise InputError(f"{searched_by} is for up to {EXACT_NODES:,} sites, not {len(nodes):,}. Give k instead.")
     if isinstance(chosen, KMedoids):

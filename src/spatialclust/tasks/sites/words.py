@@ -29,9 +29,9 @@ def selection_finding(
     if review.costs is not None:
         costs = review.network.in_rows(review.costs)
         facts |= {"cost_kept": costs[kept.index].sum(), "cost_saved": costs[dropped.index].sum()}
-        within = "" if budget is None else f" of the budget of {number(budget)}"
+        within = "" if budget is None else f" of the budget of {_amount(budget)}"
         sentences.append(
-            f"Those kept cost {number(facts['cost_kept'])}{within}, and {number(facts['cost_saved'])} is saved."
+            f"Those kept cost {_amount(facts['cost_kept'])}{within}, and {_amount(facts['cost_saved'])} is saved."
         )
     if "rmse" in sites and dropped["rmse"].notna().any():
         facts |= {f"median_{name}": dropped[name].median() for name in ("rmse", "maxima_bias", "maxima_bias_pct")}
@@ -49,11 +49,15 @@ def held_out_times(review: Review) -> str:
     return f"{labels[held_out_from(records)]} to {labels[-1]}"
 
 
+def _amount(money: float) -> str:
+    return f"{money:,.0f}" if money >= 1000 else f"{money:.4g}"
+
+
 def _loss(review: Review, facts: dict[str, Any]) -> str:
     assert review.network.records is not None
     maxima = "yearly maxima" if review.network.records.seasonal else f"maxima over {SPELL} times"
     bias, share = facts["median_maxima_bias"], facts["median_maxima_bias_pct"]
-    size = number(abs(bias)) if np.isnan(share) else f"{abs(share):.0f}%"
+    size = number(abs(bias)) if np.isnan(share) else f"{abs(share):.1f}%"
     return (
         f"Estimated from the kept gauges over {held_out_times(review)}, a dropped gauge's values are typically off by "
         f"{number(facts['median_rmse'])} in the measured units, and its {maxima} come out {size} "

@@ -20,6 +20,7 @@ from spatialclust.work import steps
 _PARTNERS = 8  # nearest gauges that each gauge is correlated with
 _POOLED = 4  # nearest gauges whose decay a place takes
 _WEAKEST = 0.05
+_MOST_PAIRS = 8_000_000  # of a place and a candidate that could serve it
 _EXCHANGES = 5
 
 
@@ -83,7 +84,11 @@ def best_additions(decay: Decay, gauges: Floats, candidates: Floats, places: Flo
     They are added greedily, and then each is exchanged for a better one while there is any.
     """
     nearest, rates = KDTree(gauges).query(places)[0], decay.rates_at(places)
-    within = KDTree(candidates).query_ball_point(places, nearest)
+    tree, reach = KDTree(candidates), nearest
+    if tree.query_ball_point(places, reach, return_length=True).sum() > _MOST_PAIRS:
+        # So many places means many gauges, so that in the end each place is served from nearby.
+        reach = np.minimum(reach, tree.query(places, [max(_MOST_PAIRS // len(places), 50)])[0][:, 0])
+    within = tree.query_ball_point(places, reach)
     place = np.repeat(np.arange(len(places)), [len(found) for found in within])
     candidate = np.concatenate(within).astype(np.intp)
     distances = np.linalg.norm(places[place] - candidates[candidate], axis=1)

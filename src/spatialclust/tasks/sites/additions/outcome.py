@@ -4,20 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from spatialclust.arrays import Floats
 from spatialclust.contract.features import node_layer
 from spatialclust.contract.layers import Layer, Style
-from spatialclust.contract.model import Finding, Plot, Table
+from spatialclust.contract.model import MAP_SIZE, Finding, Plot, Table
 from spatialclust.contract.run import Run
 from spatialclust.errors import counted
 from spatialclust.nodes.model import Nodes
+from spatialclust.regions.colours import GREY, INK
 from spatialclust.result import Result
 from spatialclust.tasks.sites import plots
+
+_COLOURS = {"kept": INK, "dropped": "#fd8d3c", "closed": GREY, "no record": "#dddddd"}
+
+
+@dataclass(frozen=True, eq=False)
+class Today:
+    """The network before anything is added: each row's `status`, and the `expected` correlation at some `places`."""
+
+    nodes: Nodes
+    status: Any
+    land: Any
+    places: Floats
+    expected: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,10 +51,10 @@ class Additions(Result):
 
     run: Run
     _new: Nodes
+    _xy: Floats
     _columns: pd.DataFrame
-    _gauges: Layer
     _facts: Mapping[str, Any]
-    _map: Plot
+    _today: Today
 
     @cached_property
     def sites(self) -> pd.DataFrame:
@@ -72,8 +87,16 @@ class Additions(Result):
     def layers(self) -> Mapping[str, Layer]:
         columns = {**self._columns, "status": np.full(len(self._new), "new")}
         new = node_layer(self._new, columns, Style("status", {"new": plots.NEW}))
-        return {"nodes": new, "gauges": self._gauges}
+        today = self._today
+        style = Style("status", {name: _COLOURS[name] for name in _COLOURS if name in today.status}, land=today.land)
+        return {"nodes": new, "gauges": node_layer(today.nodes, {"status": today.status}, style)}
 
     @property
     def plots(self) -> Mapping[str, Plot]:
-        return {"map": self._map}
+        today = self._today
+        draw = partial(
+            plots.additions_map, today.nodes, today.land, today.status, self._xy, today.places, today.expected
+        )
+        return {
+            "map": Plot(draw, "The darkest places are served worst today. New sites are numbered by rank.", MAP_SIZE)
+        }

@@ -34,10 +34,10 @@ def grid_over(area: shapely.Geometry, nodes: Nodes, count: int) -> tuple[Floats,
     return xy, sizes / sizes.sum()
 
 
-def surely_dry(area: shapely.Geometry, nodes: Nodes, graph: Graph, xy: Floats) -> Bools:
+def surely_dry(area: shapely.Geometry, nodes: Nodes, graph: Graph, xy: Floats, fewest: int) -> Bools:
     """Without a coastline, the area's margin beyond the outermost gauges may be sea."""
     if graph.land is not None or nodes.are_polygons:
         return np.ones(len(xy), dtype=np.bool_)
     margin = shapely.distance(area.boundary, shapely.multipoints(nodes.xy[nodes.located]))
     inside = shapely.contains_xy(area.buffer(-margin), *xy.T)
-    return np.asarray(inside if inside.any() else ~inside)  # gauges along a line have no inside
+    return np.asarray(inside if inside.sum() >= fewest else np.ones_like(inside))  # gauges along a line have no inside

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,6 @@ from scipy.spatial import KDTree
 from spatialclust.arrays import Floats, Ints
 from spatialclust.calls import Call
 from spatialclust.clustering.inputs import sorted_rows, usual_graph, whole_number
-from spatialclust.contract.features import node_layer
-from spatialclust.contract.layers import Style
-from spatialclust.contract.model import MAP_SIZE, Plot
 from spatialclust.contract.run import Run
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.delaunay import delaunay_graph
@@ -23,22 +20,18 @@ from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import Names, point_nodes
 from spatialclust.notes import Note, as_notes
-from spatialclust.regions.colours import GREY, INK
 from spatialclust.regions.locate import as_points, moved
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.positions import positions
-from spatialclust.tasks.sites import plots
 from spatialclust.tasks.sites.additions.decay import Decay, best_additions
-from spatialclust.tasks.sites.additions.outcome import Additions
+from spatialclust.tasks.sites.additions.outcome import Additions, Today
 from spatialclust.tasks.sites.additions.places import grid_over, served_area, surely_dry
 from spatialclust.tasks.sites.network import Network
 from spatialclust.tasks.sites.outcome import Selection
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _PLACES_PER_GAUGE = 25
 _FEWEST_PLACES = 4_000
+_MOST_CANDIDATES = 20_000  # of over twice as many, a sample is tried
 _MOST_NEW = 10_000
 
 
@@ -108,7 +101,7 @@ def add_sites(
 
     area = served_area(nodes, graph)
     grid, weights = grid_over(area, nodes, max(_FEWEST_PLACES, _PLACES_PER_GAUGE * (len(kept) + n)))
-    offered, xy = _candidates(candidates, nodes, grid[surely_dry(area, nodes, graph, grid)], n)
+    offered, xy = _candidates(candidates, nodes, grid[surely_dry(area, nodes, graph, grid, 4 * n)], n)
     gauges, options, places = network.points[kept], positions(nodes, xy), positions(nodes, grid)
     expected = decay.correlation(places, gauges)
     if candidates is not None:  # each is a place that matters, as much as a gauge's share of the area does
@@ -121,11 +114,6 @@ def add_sites(
     columns["expected_correlation"], columns["error_cut_pct"] = decay.correlation(options[chosen], gauges), cuts
     gaps = decay.cuts(places, weights, gauges, options[_largest_gaps(gauges, options, n)])
     facts = {"n": n, "n_gauges": len(kept), "error_cut_pct": cuts.sum(), "gaps_error_cut_pct": gaps.sum()}
-    statuses = network.in_rows(status)
-
-    def draw(ax: Axes) -> None:
-        title = f"Where to add {counted(n, 'gauge')}"
-        plots.additions_map(nodes, graph.land, statuses.to_numpy(), xy[chosen], grid, expected, title, ax)
 
     notes = [
         *as_notes(as_notes(nodes.notes, without="distances"), without="outliers"),
@@ -134,16 +122,9 @@ def add_sites(
     ]
     if candidates is None and graph.land is None:
         notes.append(Note("a gap among the gauges may be water. To keep new sites on land, give --land.", "warning"))
-    colours = {"kept": INK, "dropped": "#fd8d3c", "closed": GREY, "no record": "#dddddd"}
-    style = Style("status", {name: colours[name] for name in colours if name in status}, land=graph.land)
-    return Additions(
-        Run(call, notes, {"n": n, "include_closed": include_closed}),
-        offered.take(chosen),
-        columns,
-        node_layer(nodes, {"status": statuses}, style),
-        facts,
-        Plot(draw, "The darkest places are served worst today. New sites are numbered by rank.", MAP_SIZE),
-    )
+    run = Run(call, notes, {"n": n, "include_closed": include_closed})
+    today = Today(nodes, network.in_rows(status).to_numpy(), graph.land, grid, expected)
+    return Additions(run, offered.take(chosen), xy[chosen], columns, facts, today)
 
 
 def _gauges(data: Any, reading: Mapping[str, Any], land: Any, include_closed: bool) -> tuple[Network, Graph, Any]:
@@ -183,6 +164,10 @@ def _candidates(given: Any, nodes: Nodes, grid: Floats, n: int) -> tuple[Nodes, 
     if len(rows) < n:
         raise InputError(f"There are {counted(len(rows), 'candidate')} with coordinates, too few to add {n:,}.")
     rows = rows[np.lexsort(xy[rows].T)]
+    if (step := len(rows) // max(len(grid), _MOST_CANDIDATES)) > 1:
+        tried = np.sort(KDTree(xy[rows]).indices[::step])
+        note = f"Tried {len(tried):,} evenly spread candidates of the {len(rows):,}."
+        offered, rows = replace(offered, notes=(*offered.notes, note)), rows[tried]
     return offered.take(rows), xy[rows]
 
 
