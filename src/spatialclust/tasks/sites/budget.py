@@ -10,13 +10,11 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.search.swaps import Candidates, search_medoids
-from spatialclust.tasks.sites.ranking import closure_order
+from spatialclust.tasks.sites.ranking import closure_order, trials_for
 from spatialclust.work import blocks, in_parallel
 
 _ROUNDING = 1e-12  # so that three costs of 0.1 fit a budget of 0.3
 _PRICES = (2.0, 1.0, 0.5)  # times what money was worth at the last closure
-_TRIALS_PER_NODE = 30
-_MOST_READS = 1e8  # cells of the matrix that one search's perturbations may read
 
 
 class _Network(NamedTuple):
@@ -32,7 +30,7 @@ def affordable(order: Ints, costs: Floats, budget: float) -> Ints:
 def within_budget(sites: Candidates, costs: Floats, budget: float, needed: Ints, seed: int) -> Ints:
     """The sites to keep. `needed` is a network that fits: the locked sites, and the cheapest of each other part."""
     sites = sites._replace(costs=costs, budget=budget * (1 + _ROUNDING))
-    trials = int(min(_TRIALS_PER_NODE * len(costs), _MOST_READS / len(costs)))
+    trials = trials_for(sites)
 
     def start(by: Floats) -> Ints:
         order = closure_order(sites, by)

@@ -24,7 +24,7 @@ from spatialclust.search.swaps import Candidates
 from spatialclust.tasks.sites.budget import affordable, within_budget
 from spatialclust.tasks.sites.likeness import Likeness
 from spatialclust.tasks.sites.network import Network
-from spatialclust.tasks.sites.ranking import closure_order
+from spatialclust.tasks.sites.ranking import closure_order, nested_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,9 @@ class Chooser:
     @cached_property
     def ranking(self) -> Ints:
         """Every site, from the last to close to the first."""
-        return closure_order(self._candidates(), self._costs)
+        if np.ptp(self._costs[self.allowed]):
+            return closure_order(self._candidates(), self._costs)
+        return nested_order(self._candidates(), len(self.needed), self.review.seed)
 
     def check(self, size: float) -> None:
         """Refuse a size that no network has."""

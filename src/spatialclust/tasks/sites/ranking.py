@@ -1,23 +1,45 @@
 """One order of closure, whose first k sites make a good network for every k.
 
-From the whole network, the site that would be missed least is closed, again and again. On years that it has not seen,
-this does about as well at each size as a search for that size alone, whose networks do not nest.
+The best networks of different sizes do not nest. So the best small one is found, then the best of twice the size around
+it, and so on. From the whole network down through those, the site that would be missed least is closed each time.
 """
 
 import numpy as np
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.search.swaps import Candidates
+from spatialclust.search.swaps import Candidates, search_medoids
 from spatialclust.work import blocks, steps
 
 
-def closure_order(sites: Candidates, costs: Floats) -> Ints:
+_RUNGS = (0.05, 0.1, 0.2, 0.4)  # shares of the sites
+_TRIALS_PER_NODE = 30
+_MOST_READS = 1e8  # cells of the matrix that one search's perturbations may read
+
+
+def trials_for(sites: Candidates) -> int:
+    """How long one of several searches may go on."""
+    return int(min(_TRIALS_PER_NODE * len(sites.weights), _MOST_READS / len(sites.weights)))
+
+
+def nested_order(sites: Candidates, fewest: int, seed: int) -> Ints:
+    """Every site, from the last to close to the first, where all cost the same. No network has under `fewest`."""
+    alike, random = np.ones(len(sites.weights)), np.random.default_rng(seed)
+    order, rungs, inner = closure_order(sites, alike), np.full(len(alike), len(_RUNGS)), sites.locked.copy()
+    for rung, share in enumerate(steps("Nesting networks", _RUNGS)):
+        k = max(fewest, round(share * np.count_nonzero(sites.allowed)))
+        start = order[np.argsort(~inner[order], kind="stable")]
+        found = search_medoids(sites._replace(locked=inner), start[:k], trials_for(sites), random)[1]
+        rungs[found], inner[found] = np.minimum(rungs[found], rung), True
+    return closure_order(sites, alike, rungs)
+
+
+def closure_order(sites: Candidates, costs: Floats, rungs: Ints | int = 0) -> Ints:
     """Every site, from the last to close to the first, by what is lost for each unit of cost saved. O(n²).
 
-    Locked sites lead. Those that are not allowed come last.
+    Locked sites lead, and those that are not allowed come last. Between them, higher `rungs` close first.
     """
     n = len(costs)
-    turns = np.where(sites.locked, 0, np.where(sites.allowed, 2, 3))
+    turns = np.where(sites.locked, 0, 2 + np.where(sites.allowed, rungs, np.max(rungs) + 1))
     is_open, order = np.ones(n, dtype=np.bool_), np.empty(n, dtype=np.intp)
     nearest, extra = np.empty((2, n), dtype=np.intp), np.empty(n)  # each site's two best, and the gap between them
     stale, savings = np.arange(n), np.maximum(costs, 1e-9 * (costs.max() or 1))
