@@ -10,7 +10,6 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.search.swaps import Candidates, search_medoids
 from spatialclust.work import blocks, steps
 
-
 _RUNGS = (0.05, 0.1, 0.2, 0.4)  # shares of the sites
 _TRIALS_PER_NODE = 30
 _MOST_READS = 1e8  # cells of the matrix that one search's perturbations may read
