@@ -164,7 +164,8 @@ def _connect(problem: Problem, matrix: Pairwise, nodes: Ints, medoids: Ints) -> 
     """Keep the piece around each medoid, regrow the rest from its neighbours, then polish borders and medoids."""
     marks, rng = matrix.landmarks, np.random.default_rng(problem.seed)
     patches = problem.patches.grouped(marks.groups) if marks else problem.patches
-    labels = matrix.distances[medoids].argmin(axis=0)
+    table = matrix.distances[medoids]
+    labels = np.concatenate([table[:, slice(*block)].argmin(axis=0) for block in blocks(len(nodes), 512)])
     labels[medoids] = np.arange(len(medoids))
     labels = regrow(patches.adjacency, (marks or problem).costs, labels, medoids)
 
@@ -174,7 +175,8 @@ def _connect(problem: Problem, matrix: Pairwise, nodes: Ints, medoids: Ints) -> 
     barred = np.where(problem.eligible[nodes], 0.0, np.inf)
     for polish in steps("Polishing", range(_POLISHES)):
         pinned = np.isin(np.arange(len(labels)), medoids)
-        table = np.nan_to_num(matrix.distances[medoids], copy=False, posinf=0.0)
+        matrix.distances.take(medoids, axis=0, out=table, mode="clip")  # which, unlike the default, makes no copy
+        table[np.isinf(table)] = 0.0
         table *= np.maximum(matrix.weights, 1e-6)
         objective = Objective(warmth=0.1 * total(labels, medoids) / len(labels) / patches.usual_border)
         chain = Chain(replace(patches, pinned=pinned), objective, rng, table)

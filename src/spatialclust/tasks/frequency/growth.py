@@ -22,6 +22,9 @@ from spatialclust.tasks.frequency.kappa import Kappa
 from spatialclust.tasks.frequency.lmoments import ratios_of
 from spatialclust.tasks.frequency.simulation import Dependence, simulate
 
+_ELASTICITY = 2.5  # a tail that is 1% heavier makes a rare quantile's error about so many percent larger
+_WIDEST = 1.4
+
 
 @dataclass(frozen=True, eq=False)
 class Pooling:
@@ -83,7 +86,8 @@ def fit_growth(
         np.array([[l_cv, skewness, parent.kurtosis]]).T
     )
     curves: Floats = (true_curve + errors)[:, None]
-    region = _around(curve, _bounds(true_curve, true_curve, curves, l_cv, how.level))
+    widening = _widening(errors / _scale(true_curve, l_cv), how.level)
+    region = _around(curve, _bounds(true_curve, true_curve, curves, l_cv, how.level, widening))
 
     curve, true_curve, curves = (each[..., : len(wanted)] for each in (curve, true_curve, curves))
     (stretches, own_weights), made_up_stretches = blended(ratios[:, 0]), blended(made_up[0])[0]
@@ -92,7 +96,7 @@ def fit_growth(
         alike = lengths == length
         truth = _stretched(true_curve, true_stretches[:, alike]) / moments[0][:, alike, None]
         estimates = _stretched(curves, made_up_stretches[:, alike])
-        bounds = _bounds(_stretched(true_curve, stretches[alike]), truth, estimates, l_cv, how.level)
+        bounds = _bounds(_stretched(true_curve, stretches[alike]), truth, estimates, l_cv, how.level, widening)
         sites[:, alike] = _around(_stretched(curve, stretches[alike]), bounds)
     return Growth(region, sites, own_weights)
 
@@ -149,14 +153,21 @@ def _stretched(curve: Floats, stretches: Floats) -> Floats:
     return np.asarray(1 + stretches[..., None] * (curve - 1))
 
 
-def _bounds(factors: Floats, truth: Floats, estimates: Floats, l_cv: float, level: float) -> Floats:
-    """From the errors of made-up regions × sites × probabilities of estimates.
+def _bounds(factors: Floats, truth: Floats, estimates: Floats, l_cv: float, level: float, widening: Floats) -> Floats:
+    """From the errors of made-up regions × sites × probabilities of estimates."""
+    tails = np.quantile((truth - estimates) / _scale(estimates, l_cv), [(1 - level) / 2, (1 + level) / 2], axis=(0, 1))
+    return np.stack([factors + tail * widening[: len(tail)] * _scale(factors, l_cv) for tail in tails])
 
-    An error is taken to grow with the estimate's distance from the mean, and at the mean to be of the size of the L-CV.
-    """
-    errors = (truth - estimates) / (np.abs(estimates - 1) + l_cv)
-    tails = np.quantile(errors, [(1 - level) / 2, (1 + level) / 2], axis=(0, 1))
-    return np.stack([factors + tail * (np.abs(factors - 1) + l_cv) for tail in tails])
+
+def _scale(factors: Floats, l_cv: float) -> Floats:
+    """An error is taken to grow with the factor's distance from the mean, where it is of the size of the L-CV."""
+    return np.asarray(np.abs(factors - 1) + l_cv)
+
+
+def _widening(errors: Floats, level: float) -> Floats:
+    """The made-up regions' spread is itself in doubt, since their tail is an estimate. This allows for it as t does."""
+    doubt = _ELASTICITY * errors.std(axis=0)
+    return np.asarray(np.minimum(1 + (1 + ndtri((1 + level) / 2) ** 2) / 2 * doubt**2, _WIDEST))
 
 
 def _around(factors: Floats, bounds: Floats) -> Floats:
