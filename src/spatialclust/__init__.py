@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from spatialclust.graph.contiguity import contiguity_graph as contiguity_graph
     from spatialclust.graph.delaunay import delaunay_graph as delaunay_graph
     from spatialclust.graph.given import table_graph as table_graph
+    from spatialclust.graph.grid import grid_graph as grid_graph
     from spatialclust.graph.model import Graph as Graph
     from spatialclust.methods.kmeans import KMeans as KMeans
     from spatialclust.methods.kmedoids import KMedoids as KMedoids
@@ -73,6 +74,7 @@ _HOMES = {
     "compare": "tasks.compare",
     "contiguity_graph": "graph.contiguity",
     "delaunay_graph": "graph.delaunay",
+    "grid_graph": "graph.grid",
     "distance_matrix": "clustering.matrices",
     "frequency": "tasks.frequency",
     "homogeneity": "tasks.frequency",

@@ -8,12 +8,13 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property, lru_cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -232,8 +233,24 @@ def files_behind(text: str) -> list[Path]:
         if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 - or for very long text
             endings = _SIDECARS.get(path.suffix.lower(), ())
             beside = [path.with_suffix(end.upper() if path.suffix.isupper() else end) for end in endings]
-            return [path, *(file for file in beside if file.is_file())]
+            return [path, *(file for file in [*beside, *virtual_sources(path)] if os.path.isfile(file))]  # noqa: PTH113
     return []
+
+
+def virtual_sources(path: Path) -> list[Path]:
+    """All that a GDAL virtual raster is made of, however deep, whether it exists or not. None for another file."""
+    found = [path]
+    for file in found:
+        with suppress(OSError, ValueError, ElementTree.ParseError), file.open("rb") as stream:
+            if b"<VRTDataset" not in (head := stream.read(2048)):
+                continue
+            for tag in ElementTree.fromstring(head + stream.read()).iter():
+                if re.search("source(filename|dataset)$", tag.tag, re.IGNORECASE):
+                    beside = {key.lower(): value for key, value in tag.items()}.get("relativetovrt") == "1"
+                    source = Path(os.path.normpath((file.parent if beside else Path.cwd()) / (tag.text or "")))
+                    if source not in found:
+                        found.append(source)
+    return found[1:]
 
 
 @lru_cache(maxsize=64)

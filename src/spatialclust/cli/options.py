@@ -21,6 +21,10 @@ def option(help: str, metavar: str | None = None, *names: str) -> Any:
 
 
 Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A table (CSV, XLSX, Parquet, NetCDF) or a vector file.")]
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(metavar="INPUT...", help="A table (CSV, XLSX, Parquet), a vector file, NetCDF, or aligned rasters."),
+]
 Overwrite = Annotated[bool, option("Replace output files that exist.", None, "--overwrite")]
 Seed = Annotated[int, option("The same seed gives the same result.", "N")]
 Keep = Annotated[str | None, option("Ids of nodes that must be representatives.", "A,B")]
@@ -58,7 +62,7 @@ class Columns:
         str | None, option("That of text files, such as gbk.  [default: UTF-8 or Windows-1252]", "NAME")
     ] = None
 
-    def read(self, source: Path, **options: Any) -> "Nodes":
+    def read(self, source: Path | list[Path], **options: Any) -> "Nodes":
         """The nodes of a file. `options` are `read_nodes`'s others."""
         from spatialclust.nodes.read import read_nodes
 
@@ -107,13 +111,22 @@ class Filters:
     islands: Annotated[str, option("Leave the graph's parts apart, or link them.", "separate|link")] = "separate"
 
     def graph(self, nodes: "Nodes") -> "Graph":
-        """The user's own edges, the contiguity of polygons, or the Delaunay graph of points."""
+        """The user's own edges, the contiguity of cells or polygons, or the Delaunay graph of points."""
+        from spatialclust.nodes.cells.model import Cells
+
         filters = {name: getattr(self, name) for name in ("max_edge", "min_angle", "land", "barriers")}
         if self.edges is not None:
             from spatialclust.graph.given import table_graph
 
             self._refuse([*filters, "no_trim", "contiguity"], "--edges says which nodes are adjacent")
             return table_graph(self.edges, nodes, islands=self.islands)
+        if isinstance(nodes, Cells):
+            from spatialclust.graph.grid import grid_graph
+
+            self._refuse([*filters, "no_trim"], "A raster's cells are adjacent where they share a side")
+            if self.contiguity not in (None, "rook"):
+                self._refuse(["contiguity"], "A raster's cells are adjacent only where they share a side")
+            return grid_graph(nodes, islands=self.islands)
         if self.contiguity is None and not nodes.are_polygons:
             from spatialclust.graph.delaunay import delaunay_graph
 

@@ -13,11 +13,14 @@ from spatialclust.distance.space import Space
 from spatialclust.errors import InputError, listed
 from spatialclust.graph.delaunay import delaunay_graph
 from spatialclust.graph.given import as_graph
+from spatialclust.graph.grid import grid_graph
 from spatialclust.graph.model import Graph
 from spatialclust.graph.order import sort_nodes
 from spatialclust.graph.places import Places
+from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import Names, as_nodes, bare_nodes, read_nodes
+from spatialclust.sources.grids import holds_grid
 
 
 def with_chosen(data: Any, variables: Names, graph: Any) -> Any:
@@ -26,15 +29,19 @@ def with_chosen(data: Any, variables: Names, graph: Any) -> Any:
         return data
     if isinstance(data, Nodes):
         raise InputError("The nodes are already read, so variables does not apply. Give it to read_nodes.")
-    if isinstance(data, np.ndarray | list | tuple):
+    if _is_array(data):
         raise InputError("An array's columns have no names, so variables does not apply. Pass only the columns to use.")
     return read_nodes(data, variables=variables) if graph is None else bare_nodes(data, variables=variables)
+
+
+def _is_array(data: Any) -> bool:
+    return isinstance(data, np.ndarray | list | tuple) and not holds_grid(data)
 
 
 def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:
     """The nodes with their graph: the one given, or else the usual one for points or for polygons."""
     if graph is None:
-        if isinstance(data, np.ndarray | list | tuple):
+        if _is_array(data):
             raise InputError("An array of values has no coordinates, so it needs a graph: graph=delaunay_graph(xy).")
         nodes = as_nodes(data)
         return nodes, usual_graph(nodes)
@@ -49,7 +56,9 @@ def nodes_and_graph(data: Any, graph: Any) -> tuple[Nodes, Graph]:
 
 
 def usual_graph(nodes: Nodes) -> Graph:
-    """Contiguity for polygons, and the trimmed Delaunay graph for anything else."""
+    """Contiguity for a raster's cells and for polygons, and the trimmed Delaunay graph for anything else."""
+    if isinstance(nodes, Cells):
+        return grid_graph(nodes)
     if nodes.are_polygons:
         from spatialclust.graph.contiguity import contiguity_graph, usual_rule
 
@@ -61,8 +70,7 @@ def sorted_rows(nodes: Nodes, graph: Graph) -> Ints:
     """The rows with coordinates, along a space-filling curve and then by value. Without coordinates, as they are."""
     if graph.places is None:
         return np.arange(len(nodes))
-    order = sort_nodes(nodes, graph.places)
-    return order[len(order) - np.count_nonzero(graph.located) :]
+    return sort_nodes(nodes, graph.places)
 
 
 def space_of(nodes: Nodes, rows: Ints, metric: str | None, scale: str | None, hidden: Ints | None = None) -> Space:
@@ -75,7 +83,7 @@ def space_of(nodes: Nodes, rows: Ints, metric: str | None, scale: str | None, hi
     if nodes.censored is not None:
         censored = nodes.censored[rows]
         raw = np.where(censored == 0, values, np.copysign(np.inf, censored))
-    return prepare_space(values, raw, nodes.variables, metric, scale)
+    return prepare_space(values, raw, nodes.variables, metric, scale, nodes.areas(rows))
 
 
 def named_rows(nodes: Nodes, names: Sequence[Any], option: str) -> Ints:

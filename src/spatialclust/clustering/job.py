@@ -19,12 +19,15 @@ from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.model import Graph
 from spatialclust.methods.names import as_method
 from spatialclust.methods.refined import Refined
+from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
 from spatialclust.search.bounds import Bounds, check_arithmetic
 from spatialclust.search.problem import Method, Partition, Problem
 from spatialclust.search.solve import representatives, solve
 
 _SOUTHWARD = 0.6  # numbers run from west to east, tilted so that a country that is long and narrow has an order too
+_LINK_POINTS = 'a longer max_edge, or islands="link"'
+_LINK_CELLS = 'or link the parts: --islands link, or in Python graph=grid_graph(data, islands="link")'
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +96,7 @@ class Job:
             excluded=excluded,
             previous=self.previous.labels.take(self.order).astype(np.int32) if self.previous else None,
             bearing=self._bearing(),
+            areas=self.nodes.areas(self.order),
         )
 
     @cached_property
@@ -123,7 +127,7 @@ class Job:
 
     def check(self, k: Any) -> int:
         """k as a number, if that many connected clusters can meet the bounds."""
-        count = check_k(k, self.problem, self.describe)
+        count = check_k(k, self.problem, self.describe, _LINK_CELLS if isinstance(self.nodes, Cells) else _LINK_POINTS)
         self.check_bounds(count)
         return count
 
@@ -163,7 +167,7 @@ class Job:
         """How far each node lies from the map's north-west, which does not jump at an antimeridian within the map."""
         if not self.nodes.located.any():
             return None
-        xy = self.nodes.xy.take(self.order, axis=0)
+        xy = self.nodes.points(self.order)
         x, y = (degrees(xy, self.nodes.crs) if self.nodes.geographic else xy).T
         if self.nodes.geographic:
             atlantic, pacific = (x + 180) % 360 - 180, x % 360
@@ -182,7 +186,7 @@ class Job:
         return load
 
 
-def check_k(given: Any, problem: Problem, describe: Callable[[int], str]) -> int:
+def check_k(given: Any, problem: Problem, describe: Callable[[int], str], linking: str = _LINK_POINTS) -> int:
     """k as a number, if the graph can form that many connected clusters."""
     k = whole_number(int(given) if isinstance(given, float) and given.is_integer() else given, "k", 1)
     if k > len(problem):
@@ -195,6 +199,6 @@ def check_k(given: Any, problem: Problem, describe: Callable[[int], str]) -> int
         smallest = f"is one node, {member}" if sizes.min() == 1 else f"has {sizes.min():,} nodes, such as {member}"
         raise InputError(
             f"The graph has {n_parts:,} separate parts, so it cannot form {counted(k, 'connected cluster')}.\n"
-            f'The smallest part {smallest}. Use k of {n_parts:,} or more, a longer max_edge, or islands="link".'
+            f"The smallest part {smallest}. Use k of {n_parts:,} or more, {linking}."
         )
     return k

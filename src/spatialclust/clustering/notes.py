@@ -80,6 +80,8 @@ def run_notes(job: Job, fit: Partition) -> list[str]:
             f"{counted(int(alone.sum()), 'cluster is', 'clusters are')} a single node, as an outlier's would be. "
             "To avoid that, give a least size, take logarithms, or scale by rank."
         )
+    if problem.areas is not None:
+        notes.append("Counted each cell by its area, in the fit and in the means. Sizes are still counts of cells.")
     if job.outliers:
         notes.append(
             f"Put {counted(len(job.outliers), 'outlier')} with the neighbours, rather than alone or in pairs: "

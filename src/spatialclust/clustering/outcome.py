@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from spatialclust.contract.run import Run
 from spatialclust.distance.space import Space
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.model import Graph
-from spatialclust.nodes.columns import find_columns
+from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
 from spatialclust.quality.shape import compactness
 from spatialclust.quality.significance import Significance, shuffle_test
@@ -32,8 +32,12 @@ from spatialclust.quality.variables import Agreement, agreement, variable_table
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import cluster_colours
 from spatialclust.regions.summary import cluster_summary
+from spatialclust.regions.zones import zone_areas
 from spatialclust.result import Result
 from spatialclust.search.problem import Partition
+
+if TYPE_CHECKING:
+    from xarray import DataArray
 
 _SHUFFLE_EFFORT, _RESAMPLE_EFFORT = 0.01, 0.15  # shares of a whole search
 
@@ -44,7 +48,7 @@ class Clustering(Clusters, Result):
 
     The layers are "nodes", "regions" and "edges". The plots are "map"; the method's steps, "data", "graph", "edges"
     and "variables", or "method" for all five; "stability", "dendrogram", "silhouette", "profiles", "pairs" and
-    "ordination".
+    "ordination". For a raster, the layers are "zones", "regions" and "representatives", and its rows are its cells.
 
     Attributes
     ----------
@@ -117,6 +121,8 @@ class Clustering(Clusters, Result):
     def _measures(self) -> dict[str, Floats]:
         problem, labels = self._job.problem, self._partition.labels
         measures = {"compactness": compactness(problem.adjacency, labels)}
+        if isinstance(self.nodes, Cells) and self.nodes.crs and self.nodes.grid.row_areas is not None:
+            measures["area_km2"] = zone_areas(self.nodes.grid, self.labels, self.k)
         if problem.load is not None:
             measures[f"total_{problem.bounds.by}"] = totals(labels, problem.load)
         return measures
@@ -142,7 +148,7 @@ class Clustering(Clusters, Result):
     @property
     def tables(self) -> Mapping[str, Table]:
         tables = {"clusters": summary_table(self, list(self._measures))}
-        if self._job.previous:
+        if self._job.previous and not isinstance(self.nodes, Cells):
             tables["moved"] = moved_table(self, self._job.previous)
         if self.nodes.variables and not self.nodes.compares_series:
             tables["importance"] = Table(
@@ -159,14 +165,17 @@ class Clustering(Clusters, Result):
     @property
     def layers(self) -> Mapping[str, Layer | Raster]:
         from spatialclust.contract.features import cluster_layers
+        from spatialclust.contract.zones import zone_layers
 
-        return cluster_layers(self)
+        return zone_layers(self, self.nodes) if isinstance(self.nodes, Cells) else cluster_layers(self)
 
     @property
     def plots(self) -> Mapping[str, Plot]:
         from spatialclust.plot.clusters import cluster_plots
+        from spatialclust.plot.zones import zone_plots
 
-        return cluster_plots(self, lambda: self.columns if "stability" in self.columns else dict(self.stability()))
+        plots = zone_plots if isinstance(self.nodes, Cells) else cluster_plots
+        return plots(self, lambda: self.columns if "stability" in self.columns else dict(self.stability()))
 
     @cached_property
     def variables(self) -> pd.DataFrame:
@@ -174,7 +183,7 @@ class Clustering(Clusters, Result):
 
         `pre` is the proportional reduction in error when a node's bin of the variable is guessed from its cluster.
         """
-        table = variable_table(self.nodes, self.space, self.labels)
+        table = variable_table(self.nodes, self._job.space, self._partition.labels, self._job.problem.areas)
         return table.sort_values("pre" if self._job.method.metric_free else "explained", ascending=False, kind="stable")
 
     def cut(self, k: int) -> Clustering:
@@ -258,6 +267,27 @@ class Clustering(Clusters, Result):
         run = Run(call, self.notes, self.settings, self.run.steps)
         return replace(self, run=run, columns=columns, _checks=checks)
 
+    def to_xarray(self) -> DataArray:
+        """A raster's zones, on the input's own coordinates.
+
+        Returns
+        -------
+        DataArray
+            Each cell's cluster, or NaN where it has no data. Any `stability` or `previous_cluster` is a coordinate.
+
+        Examples
+        --------
+        >>> import spatialclust as sc, xarray as xr
+        >>> rain = xr.DataArray([[1, 1, 9], [1, np.nan, 9]], {"y": [15, 5], "x": [5, 15, 25]})
+        >>> sc.cluster(rain, 2).to_xarray().values.tolist()
+        [[0.0, 0.0, 1.0], [0.0, nan, 1.0]]
+        """
+        from spatialclust.contract.zones import zone_array
+
+        if not isinstance(self.nodes, Cells):
+            raise InputError("The input was no raster, so there is no grid of zones. Use to_geodataframe().")
+        return zone_array(self, self.nodes)
+
     def assign(
         self,
         points: Any,
@@ -312,8 +342,7 @@ class Clustering(Clusters, Result):
         >>> result.agreement(result.labels).ari
         1.0
         """
-        table = self.nodes.table
-        known = table[find_columns(table, [groups])[0]] if isinstance(groups, str) else pd.Series(groups)
+        known = self.nodes.column(groups) if isinstance(groups, str) else pd.Series(groups)
         if len(known) != len(self.labels):
             raise InputError(f"There are {counted(len(known), 'group label')} for {len(self.labels):,} nodes.")
         return agreement(self.labels, known)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Ints
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.given import id_keys
+from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import PALETTE
@@ -31,7 +32,7 @@ class Previous:
 
     @classmethod
     def of(cls, source: Any, nodes: Nodes) -> Previous:
-        """From a result, or the GeoPackage that it was written to."""
+        """From a result, or the GeoPackage or GeoTIFF that it was written to."""
         if isinstance(source, Clusters):
             earlier, labels, colours = source.nodes, source.labels, dict(enumerate(source.colours.tolist()))
         elif isinstance(source, str | Path):
@@ -47,7 +48,7 @@ class Previous:
                 f"None of the {counted(len(nodes), 'node')} has the id or the place of one in the previous result. "
                 "Check that it is of the same network, and the id column and the CRS."
             )
-        return cls(carried, colours, n_gone=len(np.setdiff1d(np.flatnonzero(labels >= 0), rows)))
+        return cls(carried, colours, n_gone=int(np.count_nonzero(np.delete(labels, rows[carried >= 0]) >= 0)))
 
     def moved(self, labels: Ints) -> NDArray[np.bool_]:
         """Which rows are in another cluster now."""
@@ -63,6 +64,8 @@ class Previous:
 
 def _matched_rows(earlier: Nodes, labels: Ints, nodes: Nodes) -> Ints:
     """Each node's earlier row, or -1: by id, unless that one was elsewhere and another was at this very place."""
+    if isinstance(earlier, Cells) and isinstance(nodes, Cells) and not earlier.grid.difference(nodes.grid):
+        return nodes.grid.turned(earlier.grid.turned(np.arange(len(nodes)).reshape(nodes.grid.shape))).ravel()
     by_id = _rows_by_id(earlier, nodes)
     if not (earlier.located.any() and nodes.located.any()):
         in_order = nodes.id_column is None and len(earlier) == len(nodes)

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Floats, Shapes
+from spatialclust.geometry.grid import Grid
 from spatialclust.names import free_names
 from spatialclust.nodes.model import Nodes
 
@@ -120,9 +121,7 @@ class Raster:
 
     def centres(self) -> Floats:
         """The cells' centres, row by row."""
-        a, b, c, d, e, f = self.transform[:6]
-        row, column = np.indices(self.shape).reshape(2, -1) + 0.5
-        return np.column_stack([a * column + b * row + c, d * column + e * row + f])
+        return Grid((self.shape[0], self.shape[1]), tuple(self.transform[:6])).centres()
 
 
 class LazyLayers(Mapping[str, Layer | Raster]):

@@ -21,12 +21,19 @@ def default_metric(variables: Sequence[Variable], series: bool) -> str:
     return "euclidean" if all(variable.kind == "number" for variable in variables) else "gower"
 
 
-def prepare_space(values: Floats, raw: Floats, variables: Sequence[Variable], metric: str, scale: str | None) -> Space:
+def prepare_space(
+    values: Floats,
+    raw: Floats,
+    variables: Sequence[Variable],
+    metric: str,
+    scale: str | None,
+    areas: Floats | None = None,
+) -> Space:
     """Scale n×d values for a metric. Variables without any value or weight stay, and count for nothing."""
     check_choice("metric", metric, METRICS)
     scale = METRICS[metric].scale if scale is None else scale
     check_choice("scale", scale, SCALES)
-    columns = np.array(values.T, order="C")
+    columns = np.array(values.T, dtype=np.float64, order="C")
     weights = np.array([variable.weight for variable in variables], dtype=np.float64) * ~np.isnan(columns).all(axis=1)
     if not weights.any():
         raise InputError("There are no variables with values to compare the nodes by. Name some with `variables`.")
@@ -34,10 +41,10 @@ def prepare_space(values: Floats, raw: Floats, variables: Sequence[Variable], me
     columns[weights == 0] = np.nan
     for column, variable in zip(columns, variables, strict=True):
         if variable.kind == "number" or metric not in ("gower", "matching"):
-            scale_in_place(column, scale)
+            scale_in_place(column, scale, areas)
     if np.fmax.reduce(np.abs(columns), axis=None) > _LARGEST:
         raise InputError(f'Values beyond {_LARGEST:g} are too large to compare as they are. Use scale="z".')
-    scaled = np.ascontiguousarray(columns.T)
+    scaled: Floats = np.ascontiguousarray(columns.T)
     if metric == "correlation":
         scaled = standardise_rows(scaled, weights)
     return Space(scaled, raw, tuple(variable.kind for variable in variables), weights, metric, scale)

@@ -1,6 +1,7 @@
 """Putting variables on one scale. A missing cell stays missing, and a constant column becomes zero."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,11 @@ def _about_median(column: Floats, spread: float | np.floating) -> Floats:
     return np.asarray(centred / (spread or np.abs(centred).mean()))
 
 
+def _z_by_area(areas: Floats, column: Floats) -> Floats:
+    centred = column - np.average(column, weights=areas)
+    return np.asarray(centred / np.sqrt(np.average(centred**2, weights=areas)))
+
+
 SCALES: dict[str, Callable[[Floats], Floats]] = {
     "z": lambda column: (column - column.mean()) / column.std(ddof=1),
     "mad": lambda column: _about_median(column, np.median(np.abs(column - np.median(column)))),
@@ -24,12 +30,13 @@ SCALES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def scale_in_place(column: Floats, scale: str) -> None:
-    """Scale the cells that are present."""
+def scale_in_place(column: Floats, scale: str, areas: Floats | None = None) -> None:
+    """Scale the cells that are present. In z-scores, each counts by its area if it has one."""
     missing = np.isnan(column)
     if scale == "none" or missing.all():
         return
     present = ~missing if missing.any() else slice(None)
     values = column[present]
+    scaled = SCALES[scale] if areas is None or scale != "z" else partial(_z_by_area, areas[present])
     # Dividing by a power of two is exact, and keeps the squares of huge and tiny values in range.
-    column[present] = SCALES[scale](np.ldexp(values, -np.frexp(np.abs(values).max())[1])) if np.ptp(values) else 0.0
+    column[present] = scaled(np.ldexp(values, -np.frexp(np.abs(values).max())[1])) if np.ptp(values) else 0.0

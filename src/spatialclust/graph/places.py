@@ -47,7 +47,7 @@ class Places:
         if not self.n_twins:
             return self.rows.take(edges)
         counts = np.bincount(self.of_row + 1)
-        starts, counts = np.cumsum(counts)[:-1], counts[1:]
+        starts, counts = np.cumsum(counts)[:-1] - counts[0], counts[1:]
         pairs = [_between(starts, counts, edges), *([_among(starts, counts)] if twins else [])]
         return sort_nodes(self.nodes, self.of_row).take(np.concatenate(pairs))
 
@@ -71,4 +71,4 @@ def _among(starts: Ints, counts: Ints) -> Ints:
     place, slot = _runs(counts)
     later = counts[place] - 1 - slot
     node, step = _runs(np.where(counts[place] > _CLIQUE, np.minimum(later, _BAND), later))
-    return np.asarray(starts[0] + np.column_stack([node, node + step + 1]))
+    return np.column_stack([node, node + step + 1])

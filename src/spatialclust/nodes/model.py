@@ -186,9 +186,21 @@ class Nodes:
             return f"row {row}"
         return f'"{self.labels([row]).iloc[0]}" (row {row})'
 
+    def points(self, rows: Ints) -> Floats:
+        """These rows' coordinates."""
+        return self.xy.take(rows, axis=0)
+
+    def areas(self, rows: Ints) -> Floats | None:
+        """How much each of these rows counts, if they do not all count once."""
+        return None
+
+    def column(self, name: str) -> pd.Series:
+        """Any one column of the input."""
+        return self.table[find_column(self.table, name)]
+
     def numbers(self, column: str) -> Floats:
         """Any column of `table`, read as a variable would be: NaN for a missing cell or a no-data code."""
-        cells = self.table[find_column(self.table, column)]
+        cells = self.column(column)
         values = measured(parse_numbers(cells, self.decimal_marks), cells, self.describe)
         coded = no_data(values, str(cells.name))
         return values.copy() if coded is None else np.where(coded, np.nan, values)

@@ -11,6 +11,7 @@ import pandas as pd
 from spatialclust.arrays import Floats
 from spatialclust.calls import remembered
 from spatialclust.errors import InputError, counted
+from spatialclust.nodes.cells.read import read_cells
 from spatialclust.nodes.columns import as_list, find_column, matching
 from spatialclust.nodes.coordinates import locate, names_coordinates
 from spatialclust.nodes.ids import find_id
@@ -20,6 +21,7 @@ from spatialclust.nodes.series import add_own_series, add_series, as_stations, c
 from spatialclust.nodes.stations import find_stations
 from spatialclust.nodes.tables import open_sheet, typed
 from spatialclust.nodes.variables import Roles, named_columns, with_variables
+from spatialclust.sources.grids import holds_grid, open_grids
 from spatialclust.sources.paths import local_path
 from spatialclust.sources.sheet import HeaderTest, Sheet
 
@@ -28,7 +30,7 @@ Names = str | Iterable[str] | None
 
 @remembered
 def read_nodes(
-    source: str | Path | pd.DataFrame,
+    source: Any,
     *,
     variables: Names = None,
     x: str | None = None,
@@ -54,7 +56,8 @@ def read_nodes(
     ----------
     source : path, DataFrame, GeoDataFrame or xarray object
         CSV, TSV, TXT, XLSX, Parquet, NetCDF stations, or a vector file that GDAL reads, which may be followed by
-        "|layername=...".
+        "|layername=...". Or a raster, a grid in NetCDF or xarray, or a list of those on one grid: each cell is then a
+        node, row by row, and each band or time is a variable.
     variables : list of str, optional
         By default the measurements: the numeric columns, less coordinates, ids, codes, dates and our own output. A
         column that may be either is an error. Text is read as categories or flags. An empty list reads none. With
@@ -68,7 +71,8 @@ def read_nodes(
     layer : str or int, optional
         The layer or sheet of a file that has several.
     series : path, DataFrame or list of str, optional
-        Time series, which replace the variables: a wide or a long table, or columns of `source` such as "y19*".
+        Time series, which replace the variables: a wide or a long table, or columns of `source` such as "y19*". For
+        a grid, the variable whose times they are, or "*" for all its bands.
     log : list of str or True, optional
         Variables to compare by their logarithms: log(1 + value) if one has zeros. True means all the numbers.
     weights : mapping, optional
@@ -95,13 +99,17 @@ def read_nodes(
     'Took 1 no-data code (-999) as missing: 1 in rain.'
     """
     roles = Roles(variables if variables is None else as_list(variables), log, weights, categories, presence)
+    joins = list(join) if isinstance(join, list | tuple) else [] if join is None else [join]
+    if holds_grid(source, layer, x, y):
+        stack = open_grids([*(source if isinstance(source, list | tuple) else [source]), *joins], layer, x, y)
+        return read_cells(stack, source, roles, series, crs, id=id, encoding=encoding)
     axes = [str(axis) for axis in (x, y) if axis is not None]
     sheet = open_sheet(source, layer, _header_test(x, y), encoding, axes)
     if encoding is not None and sheet.encoding is None and series is None and join is None:
         raise InputError("The input is no text file or shapefile, so encoding does not apply. Leave it out.")
     chosen_id = sheet.key if id is None else find_column(sheet.table, id)
     id_column = chosen_id or find_id(sheet.table)
-    for other in join if isinstance(join, list | tuple) else [] if join is None else [join]:
+    for other in joins:
         sheet = joined(sheet, id_column, other, encoding)
     notes = list(sheet.notes)
     found = locate(sheet, x, y, crs, notes)
@@ -181,6 +189,8 @@ def bare_nodes(data: Any, xy: Any = None, *, variables: Names = None) -> Nodes:
     """
     if isinstance(data, Nodes):
         return data
+    if holds_grid(data):
+        return read_nodes(data, variables=variables)
     if isinstance(data, pd.DataFrame | str | Path):
         return _of_table(data, xy, variables)
     values = _finite(data, "values")

@@ -5,22 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from spatialclust.arrays import Ints
+from spatialclust.arrays import Floats, Ints
 from spatialclust.distance.embedding import category_corners
 from spatialclust.distance.space import Space
 from spatialclust.nodes.model import Nodes
 from spatialclust.search.bins import best_cuts, cross_table, quantile_steps, reduction_in_error
 from spatialclust.search.moments import Moments
 
+_MOST_BINNED = 500_000  # of more than twice as many nodes, an even sample is sorted into bins
 
-def variable_table(nodes: Nodes, space: Space, labels: Ints) -> pd.DataFrame:
+
+def variable_table(nodes: Nodes, space: Space, labels: Ints, areas: Floats | None) -> pd.DataFrame:
     """For each variable, the share of its variance that lies between clusters, and its reduction in error."""
-    rows = np.flatnonzero(labels >= 0)
-    labels, table = labels[rows], []
+    table, some = [], slice(None, None, (len(labels) - 1) // _MOST_BINNED | 1)
     for scaled, raw, kind in zip(space.values.T, space.raw.T, space.kinds, strict=True):
         known = kind == "category" and not np.isnan(scaled).all()
-        moments = Moments.of(category_corners(scaled[rows]) if known else scaled[rows, None])
-        table.append((moments.explained(labels), best_cuts(quantile_steps(raw[rows], kind), kind, labels)[1]))
+        moments = Moments.of(category_corners(scaled) if known else scaled[:, None], areas)
+        table.append((moments.explained(labels), best_cuts(quantile_steps(raw[some], kind), kind, labels[some])[1]))
     names = pd.Index([variable.name for variable in nodes.variables], name="variable")
     return pd.DataFrame(table, names, ["explained", "pre"])
 

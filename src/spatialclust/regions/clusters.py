@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Floats, Ints
 from spatialclust.distance.space import Space
 from spatialclust.graph.model import Graph
+from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
 from spatialclust.regions.colours import cluster_colours
 from spatialclust.regions.summary import cluster_means, cluster_summary, sample, standardised
@@ -69,8 +70,12 @@ class Clusters(ABC):
         from geopandas import GeoDataFrame
 
         from spatialclust.regions.shapes import region_shapes
+        from spatialclust.regions.zones import zone_shapes
 
-        shapes = region_shapes(self.nodes, self.graph, self.labels, self.k)
+        if isinstance(self.nodes, Cells):
+            shapes = zone_shapes(self.nodes.grid, self.labels, self.k)
+        else:
+            shapes = region_shapes(self.nodes, self.graph, self.labels, self.k)
         return GeoDataFrame(self.summary, geometry=shapes, crs=self.nodes.crs)
 
     @cached_property

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.names import free_names
 from spatialclust.nodes.model import Nodes
+from spatialclust.work import blocks
 
 OWN_COLUMNS = ("cluster", "size", "representative", "representative_name")
 
@@ -41,6 +42,18 @@ def cluster_means(values: Floats, labels: Ints, k: int) -> Floats:
     return np.asarray(pd.DataFrame(values, copy=False).groupby(labels).mean().reindex(range(k)))
 
 
+def _member_means(nodes: Nodes, values: Floats, labels: Ints, k: int) -> Floats:
+    """As `cluster_means`, for a value at every node. Cells of different sizes count by their areas."""
+    sums, counts = np.zeros((2, values.shape[1], k + 1))
+    for start, stop in blocks(len(labels), 2**18):
+        areas, groups = nodes.areas(np.arange(start, stop)), labels[start:stop] + 1
+        for column, cells in enumerate(values[start:stop].T):
+            weights = ~np.isnan(cells) * (1.0 if areas is None else areas)
+            sums[column] += totals(groups, np.where(weights > 0, cells * weights, 0), k + 1)
+            counts[column] += totals(groups, weights, k + 1)
+    return np.asarray((sums / np.where(counts > 0, counts, np.nan)).T[1:])
+
+
 def standardised(values: Floats) -> Floats:
     """Z-scores, with NaN kept, and zeros for a constant."""
     everyone = np.zeros(len(values), dtype=np.int64)
@@ -55,7 +68,7 @@ def sample(rows: Ints, most: int) -> Ints:
 
 
 def _of_variables(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:
-    table = pd.DataFrame(cluster_means(nodes.values, labels, k))
+    table = pd.DataFrame(_member_means(nodes, nodes.values, labels, k))
     for column, variable in enumerate(nodes.variables):
         if variable.kind == "category":
             counts = pd.Series(nodes.values[:, column]).groupby([labels, nodes.values[:, column]]).size()
@@ -75,4 +88,4 @@ def _of_series(nodes: Nodes, labels: Ints, k: int) -> pd.DataFrame:
         ((own - own.mean()) * (centres - centres.mean())).sum() / (own.count() - 1) / own.std() / centres.std()
     )
     members = np.column_stack([measured.mean(), measured.std(), correlation.where(np.isfinite(correlation))])
-    return pd.DataFrame(cluster_means(members, labels, k), columns=["mean", "sd", "correlation"])
+    return pd.DataFrame(_member_means(nodes, members, labels, k), columns=["mean", "sd", "correlation"])

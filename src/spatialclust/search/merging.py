@@ -11,7 +11,7 @@ import numpy as np
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.kernel import find, inline, kernel, pop, push, replace_top, signed, unsigned
-from spatialclust.search.moments import Moments, rise_between
+from spatialclust.search.moments import Moments, divisor, rise_between
 from spatialclust.search.tree import Tree
 from spatialclust.work import blocks, steps
 
@@ -116,7 +116,7 @@ def _repacked(lists: _Lists, alive: Bools | None) -> _Lists:
 def _from_plain(rule: int, distance: float, a: float, b: float) -> float:
     """What the distance between two nodes of these weights counts as."""
     distance = distance * distance if rule <= MEDIAN else distance
-    return distance * 2 * a * b / max(a + b, 1.0) if rule == WARD or rule == WARD_D else distance
+    return distance * 2 * a * b / divisor(a + b) if rule == WARD or rule == WARD_D else distance
 
 
 @inline
@@ -172,10 +172,10 @@ def _absorb(rule: int, c: _Clusters, a: int, b: int, pairs: Ints, step: int) -> 
         gaps = c.counts.shape[1] > 1
         for axis in range(c.counts.shape[1]):
             c.counts[a, axis] += c.counts[b, axis]
-        share = c.counts[b, 0] / max(c.counts[a, 0], 1.0)
+        share = c.counts[b, 0] / divisor(c.counts[a, 0])
         for axis in range(c.means.shape[1]):
             if gaps:
-                share = c.counts[b, axis] / max(c.counts[a, axis], 1.0)
+                share = c.counts[b, axis] / divisor(c.counts[a, axis])
             c.means[a, axis] += share * (c.means[b, axis] - c.means[a, axis])
     else:
         for side in (a, b):

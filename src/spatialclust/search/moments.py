@@ -23,16 +23,17 @@ class Moments:
     counts: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> Moments:
-        """One patch for each node, centred so that sums of squares lose no precision."""
+    def of(cls, values: Floats, areas: Floats | None = None) -> Moments:
+        """One patch for each node, centred so that sums of squares lose no precision. Each counts once, or by area."""
         missing = np.isnan(values)
         if not missing.any():
             centred = np.subtract(values, values[0], order="C")  # exactly zero for a constant
-            centred -= _mean(centred)
-            return cls(centred, np.ones((len(values), 1)))
-        filled, counts = np.where(missing, 0.0, values), np.ascontiguousarray(1.0 - missing)
-        centre = _mean(filled) / np.maximum(_mean(counts), np.finfo(np.float64).tiny)
-        return cls(np.ascontiguousarray((filled - centre) * counts), counts)
+            centred -= _mean(centred, areas)
+            return cls(centred, np.ones((len(values), 1)) if areas is None else areas[:, None])
+        filled, counts = np.ascontiguousarray(np.where(missing, 0.0, values)), np.ascontiguousarray(1.0 - missing)
+        filled -= _mean(filled, areas) / np.maximum(_mean(counts, areas), np.finfo(np.float64).tiny)
+        filled *= counts
+        return cls(filled, counts if areas is None else np.multiply(counts, areas[:, None], out=counts))
 
     def grouped(self, groups: Ints, n_groups: int) -> Moments:
         """The moments of groups of patches."""
@@ -73,7 +74,7 @@ class Moments:
         """On about the leading principal axes, by subspace iteration. A missing cell counts as the overall mean."""
         weights = self.weights[:, None]
         filled, axes = (
-            self.means * (self.counts / np.maximum(weights, 1)),
+            self.means * (self.counts / np.where(weights > 0, weights, 1)),
             rng.standard_normal((self.means.shape[1], n_axes)),
         )
         with steady_blas():
@@ -107,8 +108,16 @@ class Moments:
         return self.counts[:, 0] if self.counts.shape[1] == 1 else np.asarray(self.counts.max(axis=1))
 
 
-def _mean(values: Floats) -> Floats:
-    return np.asarray(np.einsum("ij->j", values) / len(values))
+def _mean(values: Floats, areas: Floats | None) -> Floats:
+    if areas is None:
+        return np.asarray(np.einsum("ij->j", values) / len(values))
+    return np.asarray(np.einsum("ij,i->j", values, areas) / areas.sum())
+
+
+@inline
+def divisor(count: float) -> float:
+    """A count to divide by. Counts are whole, or whole multiples of a power of two, so an empty sum is exactly 0."""
+    return count if count > 0 else 1.0
 
 
 @kernel
@@ -121,7 +130,7 @@ def _pool(groups: Ints, means: Floats, counts: Floats, out_means: Floats, out_co
             out_means[groups[patch], axis] += means[patch, axis] * counts[patch, axis if gaps else 0]
     for group in range(len(out_means)):
         for axis in range(means.shape[1]):
-            out_means[group, axis] /= max(out_counts[group, axis if gaps else 0], 1.0)
+            out_means[group, axis] /= divisor(out_counts[group, axis if gaps else 0])
 
 
 @inline
@@ -136,7 +145,7 @@ def rise_between(means: Floats, counts: Floats, a: int, b: int) -> float:
     shared = 0
     for axis in range(n_axes):
         in_a, in_b = counts[a, axis], counts[b, axis]
-        total += in_a * in_b / max(in_a + in_b, 1.0) * (means[a, axis] - means[b, axis]) ** 2
+        total += in_a * in_b / divisor(in_a + in_b) * (means[a, axis] - means[b, axis]) ** 2
         shared += in_a * in_b > 0
     return total * n_axes / shared if shared else np.nan
 

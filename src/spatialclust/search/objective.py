@@ -15,6 +15,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats
 from spatialclust.kernel import inline, unsigned
+from spatialclust.search.moments import divisor
 from spatialclust.search.state import ClusterTotals, Ground
 
 
@@ -88,7 +89,7 @@ def _rise(points: Floats, centres: Floats, patch: int, cluster: int, own: float,
 @inline
 def _share(own: float, count: float, sign: float) -> float:
     """The weight of a squared distance from the centre, for `own` nodes that join (+1) or leave (-1) `count`."""
-    return own * count / max(count + sign * own, 1.0)
+    return own * count / divisor(count + sign * own)
 
 
 @inline

@@ -57,12 +57,12 @@ def measure(problem: Problem, distance: str, max_hops: int | None, n_landmarks: 
     """A new matrix of path or direct distances."""
     space = problem.space
     if isinstance(space, GivenMatrix) or (distance == "direct" and n_landmarks is None):
-        return Pairwise(space.matrix(), space.informed * 1.0)
+        return Pairwise(space.matrix(), problem.weights)
     if n_landmarks is None:
         distances = all_paths(problem.adjacency, problem.costs, max_hops)
         if max_hops is not None:
             cap_unreached(distances, problem.adjacency.parts)
-        return Pairwise(distances, space.informed * 1.0)
+        return Pairwise(distances, problem.weights)
     if max_hops is not None:
         raise InputError(
             f"max_hops needs the exact matrix, which is for up to {EXACT_NODES:,} nodes, not {len(problem):,}. "
@@ -70,7 +70,7 @@ def measure(problem: Problem, distance: str, max_hops: int | None, n_landmarks: 
         )
     nodes = np.union1d(smoothest(problem.adjacency, problem.costs, n_landmarks, problem.eligible), problem.kept)
     marks = Landmarks.around(problem.adjacency, problem.costs, nodes)
-    weights = totals(marks.groups, space.informed)
+    weights = totals(marks.groups, problem.weights)
     if distance == "path":
         return Pairwise(all_paths(marks.adjacency, marks.costs), weights, marks)
     typical = problem.most_central(marks.groups, problem.moments.remoteness(marks.groups))

@@ -43,6 +43,7 @@ class Problem:
     excluded: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     previous: Ints | None = None
     bearing: Floats | None = None
+    areas: Floats | None = None
     built: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -74,7 +75,12 @@ class Problem:
     @cached_property
     def moments(self) -> Moments:
         """The nodes' values, where sums of squares apply."""
-        return Moments.of(self.space.embedding)
+        return Moments.of(self.space.embedding, self.areas)
+
+    @property
+    def weights(self) -> Floats:
+        """How much each node counts: once or by its area, or not at all if it has no values."""
+        return self.space.informed * (1.0 if self.areas is None else self.areas)
 
     @cached_property
     def patches(self) -> Patches:

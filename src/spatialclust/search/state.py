@@ -8,6 +8,7 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.kernel import inline, unsigned
+from spatialclust.search.moments import divisor
 from spatialclust.search.patches import Patches
 
 NOWHERE = -1  # the label of a patch that is yet to be placed
@@ -126,10 +127,10 @@ def shift(ground: Ground, clusters: ClusterTotals, patch: int, cluster: int, sig
     gaps = ground.counts.shape[1] > 1
     for axis in range(ground.counts.shape[1]):
         clusters.counts[cluster, axis] += sign * ground.counts[patch, axis]
-    share = sign * ground.counts[patch, 0] / max(clusters.counts[cluster, 0], 1.0)
+    share = sign * ground.counts[patch, 0] / divisor(clusters.counts[cluster, 0])
     for axis in range(ground.means.shape[1]):
         if gaps:
-            share = sign * ground.counts[patch, axis] / max(clusters.counts[cluster, axis], 1.0)
+            share = sign * ground.counts[patch, axis] / divisor(clusters.counts[cluster, axis])
         clusters.means[cluster, axis] += share * (ground.means[patch, axis] - clusters.means[cluster, axis])
     clusters.size[cluster] += sign * ground.size[patch]
     share = sign * ground.size[patch] / max(clusters.size[cluster], 1.0)

@@ -1,5 +1,6 @@
 """A raster as a GeoTIFF, and the style beside it that QGIS opens it with."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,11 +23,20 @@ def write_geotiff(raster: Raster, path: Path) -> None:
 
     whole = all(band.dtype.kind in "iu" for band in raster.bands.values())
     dtype, nodata, predictor = ("int32", -1, 2) if whole else ("float32", np.nan, 3)
+    colours = raster.style.colours if isinstance(raster.style, Style) else {}
+    paletted = whole and len(raster.bands) == 1 and 0 < len(colours) < 2**16 - 1
+    if paletted:  # a colour table needs unsigned numbers, in which -1 becomes the largest
+        dtype, nodata = ("uint8", 2**8 - 1) if len(colours) < 2**8 else ("uint16", 2**16 - 1)
     height, width = raster.shape
     place = {"crs": raster.crs, "transform": rasterio.Affine(*raster.transform[:6])}
-    form = {"dtype": dtype, "nodata": nodata, "interleave": "band", "photometric": "minisblack", "tiled": True}
+    form = {"dtype": dtype, "nodata": nodata, "interleave": "band", "tiled": True}
+    form["photometric"] = "palette" if paletted else "minisblack"
     packing = {"compress": "deflate", "predictor": predictor, "zlevel": 1}
     with _opened(path, width=width, height=height, count=len(raster.bands), **place, **form, **packing) as file:
+        if paletted:
+            file.write_colormap(1, {value: tuple(bytes.fromhex(colour[1:])) for value, colour in colours.items()})
+        if colours:
+            file.update_tags(1, colours=json.dumps(list(colours.values())))
         for index, (name, band) in enumerate(raster.bands.items(), 1):
             cells = band.astype(dtype)
             if band.dtype.kind in "iu" and not whole:

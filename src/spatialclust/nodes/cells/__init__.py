@@ -1,0 +1,1 @@
+"""The cells of a raster, as nodes."""
