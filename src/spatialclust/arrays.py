@@ -10,6 +10,9 @@ Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Shapes: TypeAlias = NDArray[Any]  # of shapely geometries
 
+MANY = 200_000
+"""Beyond so many nodes, memory counts: arrays are shared or worked through in blocks, and only borders are searched."""
+
 
 def totals(groups: Ints, values: NDArray[Any], size: int = 0) -> Floats:
     """The sum of the values in each group."""

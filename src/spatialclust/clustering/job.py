@@ -119,7 +119,9 @@ class Job:
 
     def in_row_order(self, values: Any, missing: Any) -> Any:
         """A value for each row, from one for each node."""
-        return np.append(values, missing).take(self.position)
+        rows = np.full(len(self.nodes), missing, np.append(values[:0], missing).dtype)
+        rows[self.order] = values
+        return rows
 
     def describe(self, node: int) -> str:
         """A node of the problem, as messages name it."""
@@ -156,6 +158,8 @@ class Job:
     def _kept_and_excluded(self) -> tuple[Ints, Ints]:
         keep, exclude = self.method.named_nodes
         kept, excluded = named_rows(self.nodes, keep, "keep"), named_rows(self.nodes, exclude, "exclude")
+        if not (keep or exclude):
+            return kept, excluded
         if len(both := np.intersect1d(kept, excluded)):
             raise InputError(f"{self.nodes.describe(both[0])} is in both keep and exclude. Take it out of one.")
         if len(lost := kept[self.position[kept] < 0]):

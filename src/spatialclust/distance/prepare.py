@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spatialclust.arrays import Floats
+from spatialclust.arrays import MANY, Floats
 from spatialclust.distance.metrics import METRICS, standardise_rows
 from spatialclust.distance.scaling import SCALES, scale_in_place
 from spatialclust.distance.space import Space
@@ -47,6 +47,8 @@ def prepare_space(
     scaled: Floats = np.ascontiguousarray(columns.T)
     if metric == "correlation":
         scaled = standardise_rows(scaled, weights)
+    elif raw is values and len(values) > MANY and weights.all():
+        raw = scaled  # which are in the same order
     return Space(scaled, raw, tuple(variable.kind for variable in variables), weights, metric, scale)
 
 

@@ -70,20 +70,30 @@ class Space(Dissimilarity):
         return np.ascontiguousarray(self.values.T)
 
     @cached_property
+    def _survey(self) -> tuple[Bools, Bools]:
+        """Which variables have gaps, and which vary. By blocks, so that a method that needs no `_columns` has none."""
+        gaps, extremes = np.zeros(self.values.shape[1], np.bool_), []
+        for start, stop in blocks(len(self), max(2**18 // len(gaps), _TILE)):
+            columns = np.ascontiguousarray(self.values[start:stop].T)
+            gaps |= np.isnan(columns).any(axis=1)
+            extremes += [np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)]
+        return gaps, embedding.varying(np.column_stack(extremes))
+
+    @property
     def _gaps(self) -> Bools:
-        return np.asarray(np.isnan(self._columns).any(axis=1))
+        return self._survey[0]
 
     @cached_property
     def informed(self) -> Bools:
         """Which nodes have any value."""
         if not self._gaps.all():
             return np.ones(len(self), dtype=np.bool_)
-        return np.asarray(~np.isnan(self._columns).all(axis=0))
+        return np.asarray(~np.isnan(self.values).all(axis=1))
 
     @cached_property
     def n_variables(self) -> int:
         """How many variables vary."""
-        return max(1, int(np.count_nonzero(embedding.varying(self._columns))))
+        return max(1, int(np.count_nonzero(self._survey[1])))
 
     @cached_property
     def embedding(self) -> Floats:
@@ -91,7 +101,7 @@ class Space(Dissimilarity):
         if self.embedded is not None:
             return self.embedded
         if self.metric in ("euclidean", "correlation"):
-            return embedding.weighted(self.values, self.weights, embedding.varying(self._columns))
+            return embedding.weighted(self.values, self.weights, self._survey[1])
         if self.metric in ("gower", "matching"):
             return embedding.indicators(self._columns, self.kinds, self.weights)
         return embedding.landmark_scaling(self.matrix, self.informed)
@@ -106,7 +116,7 @@ class Space(Dissimilarity):
 
         embedded = pick(self.embedding)
         values = embedded if self.embedding is self.values else pick(self.values)
-        return replace(self, values=values, raw=pick(self.raw), embedded=embedded)
+        return replace(self, values=values, raw=values if self.raw is self.values else pick(self.raw), embedded=embedded)
 
     def between(self, first: Ints, second: Ints) -> Floats:
         """The distance of each pair of nodes. A pair that shares no variable gets the median of the others."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.geometry.lengths import RADIUS, degrees, degrees_per_unit
+from spatialclust.work import blocks
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -52,8 +53,11 @@ class Grid:
 
     def centres(self, cells: Ints | None = None) -> Floats:
         """The centres of some cells, or of all."""
-        rows, columns = np.divmod(np.arange(self.size) if cells is None else cells, self.shape[1])
-        return self.points(columns + 0.5, rows + 0.5)
+        centres = np.empty((self.size if cells is None else len(cells), 2))
+        for start, stop in blocks(len(centres), 2**15):
+            rows, columns = np.divmod(np.arange(start, stop) if cells is None else cells[start:stop], self.shape[1])
+            centres[start:stop] = self.points(columns + 0.5, rows + 0.5)
+        return centres
 
     def outline(self, steps: int = 32) -> Floats:
         """Points all over the grid, its edges and corners among them."""

@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
-from spatialclust.graph.model import edge_keys, unpack
+from spatialclust.graph.model import crossing, edge_keys, unpack
 from spatialclust.graph.parts import find_parts
 from spatialclust.kernel import kernel
+from spatialclust.work import blocks
+
+_BLOCK = 2**16  # edges
 
 
 class Arcs(NamedTuple):
@@ -33,16 +36,28 @@ class Adjacency:
     def renumbered(cls, n_rows: int, edges: Ints, order: Ints) -> Adjacency:
         """The graph on the rows in `order`, numbered by their position there."""
         position = np.full(n_rows, -1, dtype=np.int32)
-        position[order] = np.arange(len(order))
-        keys = edge_keys(position.take(edges))
+        position[order] = np.arange(len(order), dtype=np.int32)
+        keys = np.empty(len(edges), np.int64)
+        for start, stop in blocks(len(keys), _BLOCK):
+            keys[start:stop] = edge_keys(position.take(edges[start:stop]))
         keys.sort()
-        return cls(len(order), unpack(keys[np.searchsorted(keys, 0) :]).astype(np.int32))
+        keys = keys[np.searchsorted(keys, 0) :]
+        pairs = keys.view(np.int32).reshape(-1, 2)  # each takes its key's place
+        for start, stop in blocks(len(keys), _BLOCK):
+            pairs[start:stop] = unpack(keys[start:stop])
+        return cls(len(order), pairs)
 
     @cached_property
     def arcs(self) -> Arcs:
         """Both directions of each edge, by node."""
-        size = 2 * len(self.edges)
-        arcs = Arcs(np.zeros(self.n + 2, np.int64), np.empty(size, np.int32), np.empty(size, np.int32))
+        return self._arcs(np.empty(2 * len(self.edges), np.int32))
+
+    def bare_arcs(self) -> Arcs:
+        """The arcs for one walk, in less memory: they are not kept, and `edge` is empty."""
+        return self._arcs(np.empty(0, np.int32))
+
+    def _arcs(self, edge: Ints) -> Arcs:
+        arcs = Arcs(np.zeros(self.n + 2, np.int64), np.empty(2 * len(self.edges), np.int32), edge)
         _fill_arcs(self.edges, *arcs)
         return arcs._replace(starts=arcs.starts[:-1])
 
@@ -58,8 +73,7 @@ class Adjacency:
 
     def crossing(self, labels: Ints) -> Bools:
         """Which edges join two clusters."""
-        ends = labels.take(self.edges)
-        return np.asarray(ends[:, 0] != ends[:, 1])
+        return crossing(self.edges, labels)
 
     def within(self, labels: Ints) -> Adjacency:
         """The graph without the edges between clusters."""
@@ -86,7 +100,9 @@ def _fill_arcs(edges: Ints, starts: Ints, heads: Ints, edge_of: Ints) -> None:
     for edge in range(len(edges)):
         for end in range(2):
             slot = starts[edges[edge, end] + 1]
-            heads[slot], edge_of[slot] = edges[edge, 1 - end], edge
+            heads[slot] = edges[edge, 1 - end]
+            if len(edge_of):
+                edge_of[slot] = edge
             starts[edges[edge, end] + 1] = slot + 1
 
 

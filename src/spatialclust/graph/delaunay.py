@@ -83,6 +83,16 @@ def delaunay_graph(
     filters, ground = _map_filters(nodes, max_edge, land, barriers)
 
     places = Places.of(nodes)
+    edges, dropped = _filtered(places, trim, min_angle, filters)
+    settings = dict(trim=trim, max_edge=max_edge, min_angle=min_angle, land=_name(land), barriers=_name(barriers))  # noqa: C408
+    graph = finish_graph(nodes, edges, islands=islands, notes=_notes(places, dropped), settings=settings, places=places)
+    return replace(graph, dropped=dropped, land=ground)
+
+
+def _filtered(
+    places: Places, trim: bool, min_angle: float | None, filters: dict[str, Callable[[Ints], Bools]]
+) -> tuple[Ints, dict[str, Ints]]:
+    """The triangulation's edges between rows: those that are kept, and those that each filter drops."""
     mesh = places.triangulate()
     cuts = {"trim": mesh.slivers()} if trim else {}
     if min_angle:
@@ -93,15 +103,13 @@ def delaunay_graph(
         reasons.append("grid")
     kept, dropped = np.ones(len(mesh.edges), dtype=np.bool_), {}
     for reason in reasons:
-        left = np.flatnonzero(kept)
-        cut = left[cuts[reason][left] if reason in cuts else filters[reason](places.rows[mesh.edges[left]])]
+        if reason in cuts:
+            cut = np.flatnonzero(cuts[reason] & kept)
+        else:
+            cut = np.flatnonzero(kept)[filters[reason](places.rows[mesh.edges[kept]])]
         kept[cut] = False
         dropped[reason] = tidy_edges(places.row_edges(mesh.edges[cut]))
-
-    edges = places.row_edges(mesh.edges.compress(kept, axis=0), twins=True)
-    settings = dict(trim=trim, max_edge=max_edge, min_angle=min_angle, land=_name(land), barriers=_name(barriers))  # noqa: C408
-    graph = finish_graph(nodes, edges, islands=islands, notes=_notes(places, dropped), settings=settings, places=places)
-    return replace(graph, dropped=dropped, land=ground)
+    return places.row_edges(mesh.edges.compress(kept, axis=0), twins=True), dropped
 
 
 def _as_points(points: Any) -> Nodes:

@@ -45,7 +45,7 @@ class Mesh:
         """Each edge once."""
         if self.chain is not None:
             return self.chain
-        return np.column_stack([self.corners.take(self._sides), self.corners[:, [1, 2, 0]].take(self._sides)])
+        return np.column_stack([self.corners.take(self._sides), np.roll(self.corners, -1, axis=1).take(self._sides)])
 
     def slivers(self) -> Bools:
         """The edges that trimming removes: outer ones that face an obtuse angle, again and again."""

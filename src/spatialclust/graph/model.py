@@ -14,12 +14,15 @@ from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.calls import Call
 from spatialclust.errors import InputError, counted
 from spatialclust.graph.parts import find_parts
+from spatialclust.work import blocks
 
 if TYPE_CHECKING:
     import networkx as nx
     from pyproj import CRS
     from scipy.sparse import csr_array
     from shapely import Geometry
+
+_BLOCK = 2**16  # edges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,7 +148,10 @@ def pack(first: Ints, second: Ints) -> Ints:
 
 def unpack(keys: Ints) -> Ints:
     """The m×2 pairs that were packed."""
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+    pairs = np.empty((len(keys), 2), np.int64)
+    np.right_shift(keys, 32, out=pairs[:, 0])
+    np.bitwise_and(keys, 0xFFFFFFFF, out=pairs[:, 1])
+    return pairs
 
 
 def edge_keys(edges: Ints) -> Ints:
@@ -155,6 +161,21 @@ def edge_keys(edges: Ints) -> Ints:
 
 def tidy_edges(edges: Ints) -> Ints:
     """Edges with i < j, sorted, each once."""
-    keys = edge_keys(edges)[edges[:, 0] != edges[:, 1]]
+    keys = np.empty(len(edges), np.int64)
+    for start, stop in blocks(len(edges), _BLOCK):
+        ends = edges[start:stop]
+        keys[start:stop] = np.where(ends[:, 0] == ends[:, 1], -1, edge_keys(ends))
     keys.sort()
-    return unpack(keys[np.diff(keys, prepend=-1) != 0])
+    keys = keys[np.searchsorted(keys, 0) :]
+    if (repeated := keys[1:] == keys[:-1]).any():
+        keys = keys[np.append(True, ~repeated)]
+    return unpack(keys)
+
+
+def crossing(edges: Ints, labels: Ints) -> Bools:
+    """Which edges join two nodes with different labels."""
+    differ = np.empty(len(edges), np.bool_)
+    for start, stop in blocks(len(edges), _BLOCK):
+        ends = labels.take(edges[start:stop])
+        differ[start:stop] = ends[:, 0] != ends[:, 1]
+    return differ

@@ -31,7 +31,7 @@ class Places:
         """The distinct locations of nodes."""
         xy = unwrapped(degrees(nodes.xy, nodes.crs)) if nodes.geographic else nodes.xy
         of_row = rank_places(xy)
-        return cls(nodes, xy, of_row, first_rows(of_row))
+        return cls(nodes, xy, of_row, first_rows(of_row).astype(np.int32))
 
     @property
     def n_twins(self) -> int:
@@ -45,7 +45,7 @@ class Places:
     def row_edges(self, edges: Ints, *, twins: bool = False) -> Ints:
         """Edges between locations as edges between their nodes; with `twins`, also those within each location."""
         if not self.n_twins:
-            return self.rows.take(edges)
+            return self.rows[edges]  # `take` would first copy the edges as longer integers
         counts = np.bincount(self.of_row + 1)
         starts, counts = np.cumsum(counts)[:-1] - counts[0], counts[1:]
         pairs = [_between(starts, counts, edges), *([_among(starts, counts)] if twins else [])]

@@ -42,7 +42,7 @@ class KMeans(Method):
             return descend(pyramid.top, _seeded_clusters(pyramid.top, k, rng), rng)
 
         best = min(in_parallel("k-means", start, rng.spawn(_STARTS)))
-        return Partition(pyramid.lower(best.labels, lambda patches, labels: descend(patches, labels, rng).labels))
+        return Partition(pyramid.settle(best.labels, lambda patches, labels: descend(patches, labels, rng).labels))
 
 
 def _seeded_clusters(patches: Patches, k: int, rng: np.random.Generator) -> Ints:

@@ -17,9 +17,10 @@ def compactness(adjacency: Adjacency, labels: Ints) -> Floats:
     """
     n, k = len(labels), int(labels.max()) + 1
     members, out = np.empty(k, np.int32), np.ones(k)
-    members[labels] = np.arange(n)
-    queue, hops, seen = np.empty(n, np.int32), np.empty(n, np.int32), np.zeros(n, np.int64)
-    _measure(adjacency.arcs, labels.astype(np.int32), members, queue, hops, seen, np.zeros((2, n), np.float32), out)
+    members[labels] = np.arange(n, dtype=np.int32)
+    queue, hops, seen = np.empty(n, np.int32), np.empty(n, np.int32), np.zeros(n, np.int32)
+    arcs, labels = adjacency.bare_arcs(), labels.astype(np.int32, copy=False)
+    _measure(arcs, labels, members, queue, hops, seen, np.zeros((2, n), np.float32), out)
     return out
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.graph.model import Graph, tidy_edges
+from spatialclust.graph.model import Graph, crossing, tidy_edges
 
 # Those that come first are used first. Twenty are from Okabe and Ito's palette and Paul Tol's schemes, and each of the
 # rest is the moderate colour that is furthest in CIELAB from all before it.
@@ -42,8 +42,8 @@ _CLEAR = 25.0  # a CIELAB difference that nobody mistakes
 def cluster_colours(graph: Graph, labels: Ints, k: int) -> NDArray[np.str_]:
     """Each cluster's colour, as "#rrggbb". No colour is used twice while the palette lasts."""
     # Regions also touch where a filter dropped the edge between them.
-    pairs = labels[np.concatenate([graph.edges, *graph.dropped.values()])]
-    pairs = tidy_edges(pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)])
+    pairs = labels[np.concatenate([edges[crossing(edges, labels)] for edges in (graph.edges, *graph.dropped.values())])]
+    pairs = tidy_edges(pairs[(pairs >= 0).all(axis=1)])
     return np.array(PALETTE)[_swapped(pairs, k) if k <= len(PALETTE) else _greedy(pairs, k)]
 
 

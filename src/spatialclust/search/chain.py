@@ -92,7 +92,7 @@ class Chain:
     def balance(self, labels: Ints) -> Ints:
         """Move borders for the bounds' sake alone, until they are met. A small toll keeps the clusters compact."""
         patches, bounds = self.patches, self.objective
-        unit = max(float(patches.load.mean()), bounds.unit * 1e-9)
+        unit = max(patches.usual_load, bounds.unit * 1e-9)
         objective = Objective(toll=1 / patches.usual_border, fit=0.0, low=bounds.low, high=bounds.high, unit=unit)
         # The last sweeps press hard, or shortfalls far smaller than a node would come and go for ever.
         pressures = np.append(np.geomspace(0.5, 50, _BALANCING_SWEEPS), np.geomspace(50, 1e6, _BALANCING_SWEEPS // 5))
@@ -105,9 +105,9 @@ class Chain:
     def _reachable(self) -> Objective:
         """Groups of nodes cannot meet narrow bounds exactly, so for them the bounds are up to a patch wider."""
         objective = Objective(*map(float, self.objective))
-        if not objective.bounded or self.patches.size.sum() == len(self.patches):
+        if not objective.bounded or self.patches.are_nodes:
             return objective
-        slack = max(0.0, float(self.patches.load.mean()) - (objective.high - objective.low) / 4)
+        slack = max(0.0, self.patches.usual_load - (objective.high - objective.low) / 4)
         return objective._replace(low=objective.low - slack, high=objective.high + slack)
 
     @property
@@ -117,7 +117,7 @@ class Chain:
     @property
     def _softness(self) -> float:
         """A pressure under which moving a usual patch out of bounds costs about the temperature."""
-        return float(0.5 * self.objective.warmth / max(self.patches.load.mean() / self.objective.unit, 1e-9))
+        return float(0.5 * self.objective.warmth / max(self.patches.usual_load / self.objective.unit, 1e-9))
 
     def _placed(self, labels: Ints) -> tuple[tuple[Ground, ClusterTotals, Objective, Scratch], float]:
         ground = Ground.of(self.patches)

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints, totals
+from spatialclust.arrays import MANY, Floats, Ints, totals
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.kernel import inline, kernel
 from spatialclust.work import blocks
 
 _SAMPLED = 400_000  # cells
+_BLOCK = 2**14  # patches
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +28,12 @@ class Moments:
         """One patch for each node, centred so that sums of squares lose no precision. Each counts once, or by area."""
         missing = np.isnan(values)
         if not missing.any():
+            counts = np.ones((len(values), 1)) if areas is None else areas[:, None]
+            if len(values) > MANY and (np.abs(_mean(values, areas)) < 1e-9 * np.abs(values[0])).all():
+                return cls(np.ascontiguousarray(values), counts)  # z-scores are centred already
             centred = np.subtract(values, values[0], order="C")  # exactly zero for a constant
             centred -= _mean(centred, areas)
-            return cls(centred, np.ones((len(values), 1)) if areas is None else areas[:, None])
+            return cls(centred, counts)
         filled, counts = np.ascontiguousarray(np.where(missing, 0.0, values)), np.ascontiguousarray(1.0 - missing)
         filled -= _mean(filled, areas) / np.maximum(_mean(counts, areas), np.finfo(np.float64).tiny)
         filled *= counts
@@ -45,10 +49,13 @@ class Moments:
         """These patches."""
         return Moments(self.means.take(patches, axis=0), self.counts.take(patches, axis=0))
 
-    @cached_property
+    @property
     def squares(self) -> Floats:
         """Each patch's part of the sum of squares between patches."""
-        return np.asarray(np.einsum("ij,ij->i", self.means * self.counts, self.means))
+        squares = np.empty(len(self.means))
+        for rows in _slices(len(squares)):
+            squares[rows] = np.einsum("ij,ij->i", self.means[rows] * self.counts[rows], self.means[rows])
+        return squares
 
     def within(self, labels: Ints) -> Floats:
         """Each cluster's sum of squares about its own mean."""
@@ -63,12 +70,15 @@ class Moments:
     def remoteness(self, labels: Ints) -> Floats:
         """Each node's squared distance from its cluster's centre. A missing cell counts as its cluster's usual one."""
         k = int(labels.max()) + 1
-        squared = self.means - self.grouped(labels, k).means.take(labels, axis=0)
-        np.square(squared, out=squared)
-        if self.counts.shape[1] > 1:
-            usual = Moments(squared, self.counts).grouped(labels, k).means
-            squared = np.where(self.counts > 0, squared, usual.take(labels, axis=0))
-        return np.asarray(np.einsum("ij->i", squared))
+        centres, remoteness = self.grouped(labels, k).means, np.empty(len(labels))
+        for rows in _slices(len(labels)) if self.counts.shape[1] == 1 else [slice(None)]:
+            squared = self.means[rows] - centres.take(labels[rows], axis=0)
+            np.square(squared, out=squared)
+            if self.counts.shape[1] > 1:
+                usual = Moments(squared, self.counts).grouped(labels, k).means
+                np.copyto(squared, usual.take(labels, axis=0), where=self.counts == 0)
+            remoteness[rows] = np.einsum("ij->i", squared)
+        return remoteness
 
     def condensed(self, n_axes: int, rng: np.random.Generator) -> Moments:
         """On about the leading principal axes, by subspace iteration. A missing cell counts as the overall mean."""
@@ -106,6 +116,10 @@ class Moments:
     def weights(self) -> Floats:
         """About how many nodes with values each patch holds."""
         return self.counts[:, 0] if self.counts.shape[1] == 1 else np.asarray(self.counts.max(axis=1))
+
+
+def _slices(n: int) -> list[slice]:
+    return [slice(*block) for block in blocks(n, _BLOCK)]
 
 
 def _mean(values: Floats, areas: Floats | None) -> Floats:

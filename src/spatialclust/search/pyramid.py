@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
+from math import ceil
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import MANY, Bools, Floats, Ints
 from spatialclust.graph.parts import find_parts
 from spatialclust.kernel import kernel, uniform
 from spatialclust.search.moments import rise_between
 from spatialclust.search.patches import Patches
+from spatialclust.work import blocks, in_parallel
 
 _JOINED = 0.85  # of the patches; the rest are the least like their neighbours, and outliers are among them
+_TILE = 2**16  # patches, which stay in the cache while they are joined
+_LEAP = 16  # how many times fewer a large level's patches become, so that the levels between need no memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,9 @@ class Pyramid:
         levels, groups = [patches], []
         while len(levels[-1]) > 1.25 * size:
             level = levels[-1]
-            joined = _joined(level, size, noise, rng, within)
+            joined = _joined_by_tiles(level, size, noise, rng, within) if len(level) > MANY else None
+            if joined is None:
+                joined = _joined(level, size, noise, rng, within)
             if joined.max() >= 0.95 * len(level):
                 break
             groups.append(joined)
@@ -59,6 +66,26 @@ class Pyramid:
                 labels = polish(patches, labels)
         return labels
 
+    def settle(self, labels: Ints, move_borders: Callable[[Patches, Ints], Ints]) -> Ints:
+        """As `lower`, for polish that only moves borders. On a large level it is given a band along them."""
+        for groups, patches, coarser in zip(self.groups[::-1], self.levels[-2::-1], self.levels[:0:-1], strict=True):
+            if len(patches) <= MANY:
+                labels = move_borders(patches, labels.take(groups))
+                continue
+            members, labels = np.flatnonzero(_near_borders(coarser, labels)[groups]), labels[groups]
+            if len(members):
+                band = patches.band(members, labels)
+                labels[members] = move_borders(band, np.append(labels[members], np.arange(band.stand_ins)))[: len(members)]
+        return labels
+
+
+def _near_borders(patches: Patches, labels: Ints) -> Bools:
+    """The patches on a border, and their neighbours."""
+    edges, near = patches.adjacency.edges, np.zeros(len(patches), np.bool_)
+    near[edges[patches.adjacency.crossing(labels)]] = True
+    near[edges[near[edges[:, 0]] | near[edges[:, 1]]]] = True
+    return near
+
 
 def common_groups(first: Ints, second: Ints) -> Ints:
     """Groups that two patches share only if they share both of these."""
@@ -70,6 +97,23 @@ def lifted(labels: Ints, groups: Ints) -> Ints:
     coarse = np.empty(int(groups.max()) + 1, dtype=labels.dtype)
     coarse[groups] = labels
     return coarse
+
+
+def _joined_by_tiles(patches: Patches, fewest: int, noise: float, rng: np.random.Generator, within: Ints) -> Ints | None:
+    """Several levels at once, in each stretch of the patches' order. None if neighbours are not close in that order."""
+    tiles, joined = blocks(len(patches), _TILE), np.empty(len(patches), np.int32)
+    share = max(1 / _LEAP, fewest / len(patches))
+
+    def join(job: tuple[tuple[int, int], np.random.Generator]) -> int:
+        (start, stop), own_rng = job
+        tile = Pyramid.of(patches.stretch(start, stop), ceil(share * (stop - start)), noise, own_rng, within[start:stop])
+        joined[start:stop] = tile.lower(np.arange(len(tile.top), dtype=np.int32))
+        return len(tile.top)
+
+    counts = in_parallel("Joining neighbours", join, list(zip(tiles, rng.spawn(len(tiles)), strict=True)))
+    for (start, stop), before in zip(tiles, accumulate(counts, initial=0), strict=False):
+        joined[start:stop] += before
+    return joined if 2 * sum(counts) < len(patches) else None
 
 
 def _joined(patches: Patches, fewest: int, noise: float, rng: np.random.Generator, within: Ints) -> Ints:

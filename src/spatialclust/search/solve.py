@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from spatialclust.arrays import Ints, totals
-from spatialclust.distance.landmarks import best_of_each
 from spatialclust.errors import InputError
 from spatialclust.search.bins import matched
 from spatialclust.search.problem import Method, Partition, Problem
@@ -23,12 +22,13 @@ def solve(problem: Problem, method: Method, k: int) -> Partition:
     if problem.previous is not None:
         numbers = matched(numbers.take(found.labels), problem.previous).take(numbers)
     medoids = None if found.medoids is None else found.medoids[np.argsort(numbers)]
-    return replace(found, labels=numbers.take(found.labels), medoids=medoids)
+    return replace(found, labels=numbers.astype(np.int32).take(found.labels), medoids=medoids)
 
 
 def _by_position(problem: Problem, labels: Ints) -> Ints:
     """Each cluster's number, in order of its members' mean position, and then of its first node."""
-    first = best_of_each(labels, np.zeros(len(problem)))
+    first = np.full(int(labels.max()) + 1, len(labels), np.int32)
+    np.minimum.at(first, labels, np.arange(len(labels), dtype=np.int32))
     position = first if problem.bearing is None else totals(labels, problem.bearing) / np.bincount(labels)
     return np.argsort(np.lexsort([first, position]))
 

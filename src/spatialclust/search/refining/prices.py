@@ -63,7 +63,8 @@ class Residue:
         all_steps = float(steps.sum(dtype=np.float64))
         if pyramid.groups:
             in_top, scale = pyramid.lower(np.arange(len(pyramid.top), dtype=np.int32)), float(steps.max()) or 1.0
-            _, summed = nodes.adjacency.contracted(in_top, (steps / scale).astype(np.float32))
+            shares = np.divide(steps, scale, out=np.empty(len(steps), np.float32))
+            _, summed = nodes.adjacency.contracted(in_top, shares)
             steps = summed * np.float64(scale)
         n_values = float(moments.counts.sum() / moments.counts.shape[1])
         n_variables = _independent_variables(moments, edges)

@@ -37,7 +37,7 @@ def refine(problem: Problem, k: int, smoothness: float, effort: float, start: In
     def polish(patches: Patches, labels: Ints) -> Ints:
         return Chain(patches, objective, rng).polish(labels, int(_SWEEPS * effort**0.25)).labels
 
-    return pyramid.lower(labels if searched is pyramid.top else polish(pyramid.top, labels), polish)
+    return pyramid.settle(labels if searched is pyramid.top else polish(pyramid.top, labels), polish)
 
 
 def _started(problem: Problem, k: int, size: int, start: Ints | None) -> tuple[Pyramid, Residue, Ints]:
