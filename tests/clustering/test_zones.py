@@ -1,5 +1,7 @@
 """A raster's clusters: their graph, their weights, and the files that they go to."""
 
+import pickle
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -190,3 +192,15 @@ def test_the_real_rasters_zones_are_whole(public_data):
         zones = result.to_xarray().to_numpy()
         assert np.isnan(zones).sum() == holes
         assert sum(ndimage.label(zones == zone)[1] for zone in range(6)) == 6 + len(result.graph.links)
+
+
+def test_a_table_gets_the_cells_with_data_and_their_values(zones, tmp_path):
+    zones.to_file(tmp_path / "zones.csv")
+    table = pd.read_csv(tmp_path / "zones.csv")
+    rows, columns = rasterio.transform.rowcol(PLACE, table.x, table.y)
+    assert table.band_2.to_numpy() == pytest.approx(BANDS[1, rows, columns])
+    assert table.cluster.tolist() == zones.labels[zones.labels >= 0].tolist()
+
+
+def test_a_result_can_be_pickled(zones):
+    xr.testing.assert_identical(pickle.loads(pickle.dumps(zones)).to_xarray(), zones.to_xarray())

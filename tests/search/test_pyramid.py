@@ -19,8 +19,8 @@ XY, VALUES, TRUTH = planted(20_000, 6, 0.7, 3)
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr(pyramid, "MANY", 2_000)
-    monkeypatch.setattr(pyramid, "_TILE", 3_000)
+    monkeypatch.setattr(pyramid, "MANY", 3_000)
+    monkeypatch.setattr(pyramid, "_TILE", 2_000)
 
 
 def pieces(graph, labels):

@@ -80,6 +80,8 @@ def as_features(layer: Layer | Raster) -> Layer:
     """A layer as it is, or a raster as a point at the centre of each cell."""
     if isinstance(layer, Layer):
         return layer
+    if layer.points:
+        return layer.points()
     centres = replace(point_nodes(layer.centres()), crs=layer.crs)
     return node_layer(centres, {name: band.ravel() for name, band in layer.bands.items()})
 

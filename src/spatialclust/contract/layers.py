@@ -105,6 +105,8 @@ class Raster:
     ----------
     transform : six floats
         From a column and a row to x and y, in the order of rasterio's `Affine`.
+    points : function, optional
+        Makes the layer that a format without rasters gets. By default that is the bands, at every cell's centre.
     style : Ramp or Style, optional
         The colours of one band: of its amounts, or of each of its whole numbers.
     """
@@ -113,6 +115,7 @@ class Raster:
     transform: Sequence[float]
     crs: CRS | None = None
     style: Ramp | Style | None = None
+    points: Callable[[], Layer] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from spatialclust.contract.features import region_layer
+from spatialclust.contract.features import node_layer, region_layer
 from spatialclust.contract.layers import Layer, LazyLayers, Raster, Style
 from spatialclust.errors import InputError
 from spatialclust.nodes.cells.model import Cells
@@ -56,7 +57,18 @@ def _zones(result: Clusters, cells: Cells) -> Raster:
     grid, bands = cells.grid, _bands(result, cells)
     if cells.stack.template is not None and grid.transform != (1, 0, 0, 0, 1, 0):
         grid, bands = grid.upright(), {name: grid.turned(band) for name, band in bands.items()}
-    return Raster(bands, grid.transform, grid.crs, Style("cluster", dict(enumerate(result.colours.tolist()))))
+    return Raster(bands, grid.transform, grid.crs, _style(result), partial(_points, result, cells))
+
+
+def _points(result: Clusters, cells: Cells) -> Layer:
+    """The cells with data, with their values and their clusters."""
+    rows = np.flatnonzero(cells.located)
+    columns = {name: values[rows] for name, values in {"cluster": result.labels, **result.columns}.items()}
+    return node_layer(cells.take(rows), columns, _style(result))
+
+
+def _style(result: Clusters) -> Style:
+    return Style("cluster", dict(enumerate(result.colours.tolist())))
 
 
 def _bands(result: Clusters, cells: Cells) -> dict[str, NDArray[Any]]:
@@ -81,5 +93,4 @@ def _representatives(result: Clusters, cells: Cells) -> Layer:
     rows, columns = np.divmod(result.representatives, cells.grid.shape[1])
     table = pd.DataFrame({"cluster": np.arange(result.k), "row": rows, "column": columns})
     points = np.asarray(shapely.points(cells.points(result.representatives)))
-    style = Style("cluster", dict(enumerate(result.colours.tolist())))
-    return Layer(table, (), points.__getitem__, "Point", cells.crs, style)
+    return Layer(table, (), points.__getitem__, "Point", cells.crs, _style(result))

@@ -16,6 +16,7 @@ import numpy as np
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError, listed
 from spatialclust.geometry.grid import Grid
+from spatialclust.sources.paths import choose_layer
 from spatialclust.sources.stack import Band, Stack
 
 if TYPE_CHECKING:
@@ -69,8 +70,8 @@ def grid_dims(dataset: Dataset, x: str | None, y: str | None) -> tuple[str, str]
     return (found[0], found[1]) if len(set(found)) == 2 else None
 
 
-def read_gridded(source: Any, x: str | None = None, y: str | None = None) -> Stack:
-    """A band for each variable on the grid, at each of its times and levels."""
+def read_gridded(source: Any, layer: str | int | None, x: str | None, y: str | None) -> Stack:
+    """A band for each variable on the grid, or for the one that is the `layer`, at each of its times and levels."""
     name = f'"{source.name}"' if isinstance(source, Path) else "The xarray object"
     with as_dataset(source) as dataset:
         if (dims := grid_dims(dataset, x, y)) is None:
@@ -78,6 +79,9 @@ def read_gridded(source: Any, x: str | None = None, y: str | None = None) -> Sta
         fields = [field for field in dataset.data_vars.values() if _is_measured(field, dims)]
         if not fields or not all(field.size for field in fields):
             raise InputError(f"{name} has no numbers on its grid of {dims[0]} and {dims[1]}.")
+        if layer is not None:
+            chosen = choose_layer(Path(name.strip('"')), [str(field.name) for field in fields], layer)
+            fields = [dataset[chosen]]
         notes: list[str] = []
         mapping = _grid_mapping(dataset, fields[0])
         grid = _grid(dataset, dims, mapping, name, notes)

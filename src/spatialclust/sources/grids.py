@@ -4,7 +4,6 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,17 +52,7 @@ def _open(source: Any, layer: str | int | None, x: str | None, y: str | None, *,
             if x is not None or y is not None:
                 raise InputError("A raster says where its cells lie, so x and y do not apply. Leave them out.")
             return read_raster(source, layer, prefixed=several)
-    stack = read_gridded(source, x, y)
-    if layer is None:
-        return stack
-    positions = [position for position, band in enumerate(stack.bands) if band.alias == layer]
-    if not positions:
-        raise InputError(f"{stack.name} has no variable {layer!r}. Leave layer out, and choose with variables.")
-    return replace(
-        stack,
-        bands=[stack.bands[position] for position in positions],
-        fill=lambda chosen, block: stack.fill([positions[band] for band in chosen], block),
-    )
+    return read_gridded(source, layer, x, y)
 
 
 def _is_xarray(source: Any) -> bool:

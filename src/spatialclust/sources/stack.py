@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -94,20 +95,20 @@ def stacked(stacks: Sequence[Stack]) -> Stack:
             )
     bands = [band for stack in stacks for band in stack.bands]
     names = free_names([band.name for band in bands], (), "")
-    starts = np.cumsum([0, *(len(stack.bands) for stack in stacks)]).tolist()
-
-    def fill(chosen: Sequence[int], block: Floats) -> None:
-        cuts = np.searchsorted(chosen, starts)
-        for stack, start, low, high in zip(stacks, starts, cuts, cuts[1:], strict=False):
-            if high > low:
-                its_way_up = stack.grid.turned(first.grid.turned(block[low:high]))
-                stack.fill([band - start for band in chosen[low:high]], its_way_up)
-
     return replace(
         first,
         name=first.name if len(stacks) == 1 else f"The stack of {len(stacks)} grids",
         grid=replace(first.grid, crs=placed.grid.crs),
         bands=[replace(band, name=name) for band, name in zip(bands, names, strict=True)],
-        fill=fill,
+        fill=partial(_fill_from, stacks),
         notes=tuple(note for stack in stacks for note in stack.notes),
     )
+
+
+def _fill_from(stacks: Sequence[Stack], chosen: Sequence[int], block: Floats) -> None:
+    starts = np.cumsum([0, *(len(stack.bands) for stack in stacks)]).tolist()
+    cuts = np.searchsorted(chosen, starts)
+    for stack, start, low, high in zip(stacks, starts, cuts, cuts[1:], strict=False):
+        if high > low:
+            its_way_up = stack.grid.turned(stacks[0].grid.turned(block[low:high]))
+            stack.fill([band - start for band in chosen[low:high]], its_way_up)

@@ -28,7 +28,7 @@ def _centres(cells: Cells) -> Floats:
 class Cells(Nodes):
     """A node for every cell of a raster, row by row. One with no data is not `located`, and gets no cluster.
 
-    `xy` is worked out only if it is asked for, and `table` is a view of `values`.
+    `xy` is worked out only if it is asked for, and `table` is a view of the bands that are variables.
 
     Attributes
     ----------
