@@ -76,9 +76,7 @@ def _check_files(files: Files, nodes: "Nodes") -> None:
         if unfit := [kind for kind, _ in files.figures if kind in ("graph", "method")]:
             raise InputError(f"A raster's graph is its grid, so --plot {unfit[0]} does not apply. Leave it out.")
     elif files.output and files.output.suffix.lower() in RASTER_SUFFIXES:
-        raise InputError(
-            f'The input is no raster, so it cannot go to "{files.output.name}". Write a .gpkg or .csv.'
-        )
+        raise InputError(f'The input is no raster, so it cannot go to "{files.output.name}". Write a .gpkg or .csv.')
 
 
 def _count(k: str) -> int | str:

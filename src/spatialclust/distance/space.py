@@ -116,7 +116,9 @@ class Space(Dissimilarity):
 
         embedded = pick(self.embedding)
         values = embedded if self.embedding is self.values else pick(self.values)
-        return replace(self, values=values, raw=values if self.raw is self.values else pick(self.raw), embedded=embedded)
+        return replace(
+            self, values=values, raw=values if self.raw is self.values else pick(self.raw), embedded=embedded
+        )
 
     def between(self, first: Ints, second: Ints) -> Floats:
         """The distance of each pair of nodes. A pair that shares no variable gets the median of the others."""

@@ -91,7 +91,7 @@ class Patches:
     def band(self, members: Ints, labels: Ints) -> Patches:
         """Some patches, which a search can move as it would in the whole graph, in memory for themselves alone.
 
-        The rest of each cluster follows them as one patch without edges. It is pinned, as are the members that touch it.
+        The rest of each cluster follows them as one patch without edges. It is pinned, as are members that touch it.
         """
         n = len(members)
         groups = np.add(labels, n, dtype=np.int32)

@@ -75,7 +75,9 @@ class Pyramid:
             members, labels = np.flatnonzero(_near_borders(coarser, labels)[groups]), labels[groups]
             if len(members):
                 band = patches.band(members, labels)
-                labels[members] = move_borders(band, np.append(labels[members], np.arange(band.stand_ins)))[: len(members)]
+                labels[members] = move_borders(band, np.append(labels[members], np.arange(band.stand_ins)))[
+                    : len(members)
+                ]
         return labels
 
 
@@ -99,14 +101,18 @@ def lifted(labels: Ints, groups: Ints) -> Ints:
     return coarse
 
 
-def _joined_by_tiles(patches: Patches, fewest: int, noise: float, rng: np.random.Generator, within: Ints) -> Ints | None:
+def _joined_by_tiles(
+    patches: Patches, fewest: int, noise: float, rng: np.random.Generator, within: Ints
+) -> Ints | None:
     """Several levels at once, in each stretch of the patches' order. None if neighbours are not close in that order."""
     tiles, joined = blocks(len(patches), _TILE), np.empty(len(patches), np.int32)
     share = max(1 / _LEAP, fewest / len(patches))
 
     def join(job: tuple[tuple[int, int], np.random.Generator]) -> int:
         (start, stop), own_rng = job
-        tile = Pyramid.of(patches.stretch(start, stop), ceil(share * (stop - start)), noise, own_rng, within[start:stop])
+        tile = Pyramid.of(
+            patches.stretch(start, stop), ceil(share * (stop - start)), noise, own_rng, within[start:stop]
+        )
         joined[start:stop] = tile.lower(np.arange(len(tile.top), dtype=np.int32))
         return len(tile.top)
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,9 +49,10 @@ def write_geotiff(raster: Raster, path: Path) -> None:
 @contextmanager
 def _opened(path: Path, **profile: Any) -> Iterator[Any]:
     """A GeoTIFF that is made in memory, since GDAL does not report a write that fails as it closes a file."""
+    from rasterio.errors import NotGeoreferencedWarning
     from rasterio.io import MemoryFile
 
-    with MemoryFile() as memory:
+    with MemoryFile() as memory, warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
         with memory.open(driver="GTiff", bigtiff="if_safer", **profile) as file:
             yield file
         with path.open("wb") as copy:
