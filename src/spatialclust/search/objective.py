@@ -57,11 +57,11 @@ def price(ground: Ground, clusters: ClusterTotals, objective: Objective, patch: 
     own, size = ground.size[patch], clusters.size[cluster]
     if objective.roundness:
         border -= objective.roundness * abs(np.sqrt(size + sign * own) - np.sqrt(size))
-    total: float = objective.toll * border
+    total = objective.toll * border
     total += objective.spread * _rise(ground.places, clusters.places, patch, cluster, own, size, sign)
     total += objective.stay * own * (ground.home[patch] >= 0 and ground.home[patch] != cluster)
     total += objective.fit * _misfit(ground, clusters, patch, cluster, sign)
-    return total
+    return float(total)
 
 
 @inline

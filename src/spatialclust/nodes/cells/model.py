@@ -55,6 +55,11 @@ class Cells(Nodes):
         """Which cells have data."""
         return self.has_data
 
+    @property
+    def noun(self) -> str:
+        """What results call a row when they speak to their reader."""
+        return "cell"
+
     def areas(self, rows: Ints) -> Floats | None:
         """The weights of some cells, by their areas and with a mean of 1, or None if all cells are of one size."""
         by_row = self.grid.row_areas
