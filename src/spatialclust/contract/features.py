@@ -11,7 +11,7 @@ import pandas as pd
 import shapely
 
 from spatialclust.arrays import Ints, Shapes
-from spatialclust.contract.layers import Layer, LazyLayers, Raster, Style
+from spatialclust.contract.layers import Layer, LazyLayers, Ramp, Raster, Style
 from spatialclust.geometry import globe
 from spatialclust.geometry.lengths import edge_lengths, western_edge
 from spatialclust.graph.model import Graph, edge_keys
@@ -61,7 +61,7 @@ def cluster_columns(result: Clusters) -> dict[str, Any]:
     }
 
 
-def node_layer(nodes: Nodes, columns: Mapping[str, Any], style: Style | None = None) -> Layer:
+def node_layer(nodes: Nodes, columns: Mapping[str, Any], style: Ramp | Style | None = None) -> Layer:
     """Every input row and column, then the new columns."""
     added = pd.DataFrame({name: getattr(values, "array", values) for name, values in columns.items()})
     table = pd.concat([nodes.table.reset_index(drop=True).reindex(range(len(nodes))), added], axis=1)

@@ -86,7 +86,7 @@ class Layer:
     shapes: Callable[[slice], Shapes] | None = None
     geometry_type: str | None = None
     crs: CRS | None = None
-    style: Style | None = None
+    style: Ramp | Style | None = None
     nodes: Nodes | None = None
 
     def named(self, fold: Callable[[str], str], reserved: tuple[str, ...] = ()) -> tuple[Layer, list[str]]:

@@ -95,6 +95,7 @@ def test_targets_in_another_crs_keep_their_own(tmp_path):
     moved.to_file(tmp_path / "at.gpkg")
     written = gpd.read_file(tmp_path / "at.gpkg", layer="nodes")
     assert (written.crs.to_epsg(), tuple(written.columns[:4])) == (4326, BANDS)
+    assert "graduatedSymbol" in gpd.read_file(tmp_path / "at.gpkg", layer="layer_styles")["styleQML"][0]
     assert len(moved.plot().collections[0].get_offsets()) == 1
 
 

@@ -63,7 +63,7 @@ def sampled(
     if averaged := samples.n_rows - len(samples):
         notes.append(f"Averaged {counted(averaged, 'value')} with others at the same location.")
     if zones is not None and zones.n_uncoded:
-        notes.append(f"Counted the {counted(zones.n_uncoded, 'zone')} with fewest nodes, past {MOST_REGIONS}, as none.")
+        notes.append(f"Counted the {counted(zones.n_uncoded, 'zone')} with fewest data, past {MOST_REGIONS}, as none.")
     for covariate, missing in zip(covariates, np.isnan(samples.survey.places.covariates).sum(axis=0), strict=True):
         if missing > len(samples) / 2:
             raise InputError(

@@ -137,7 +137,7 @@ class Interpolation(Result):
         what = f"the average of {self.value} over" if self.predictions.noun == "polygon" else f"{self.value} at"
         headline = (
             f"Estimated {what} {where} from {counted(len(fitted.nodes), 'location')}. "
-            f"At a place that was not measured, expect an error of about {number(best['rmse'])}."
+            f"At one unmeasured spot, the error is about {number(best['rmse'])}."
         )
         sentences = [
             f"That is the root mean square error on {len(fitted.validation.rows):,} values that were held out.",
@@ -200,13 +200,12 @@ class Interpolation(Result):
 
     def _layer(self) -> Layer | Raster:
         bands = {name: getattr(self, name) for name in ("prediction", "uncertainty", "lower", "upper")}
+        ramp = Ramp.over("prediction", self.prediction, AMOUNTS)
         if isinstance(self.targets, Grid):
-            return Raster(
-                bands, self.targets.transform, self.targets.crs, Ramp.over("prediction", self.prediction, AMOUNTS)
-            )
+            return Raster(bands, self.targets.transform, self.targets.crs, ramp)
         from spatialclust.contract.features import node_layer
 
-        return node_layer(self.targets, bands)
+        return node_layer(self.targets, bands, ramp)
 
     def _map(self, ax: Axes, band: str) -> None:
         from spatialclust.plot.figures import plain

@@ -76,7 +76,7 @@ def predict(model: Model, learner: Learner, placed: Placed, covariates: Sequence
             notes.append(f"Used no covariates for {count} without {lacking}.")
     if isinstance(model.regions, KnownZones) and (unzoned := served & ~model.regions.hold(places)).any():
         count = counted(len(np.unique(targets.owners[unzoned])), targets.noun)
-        notes.append(f"Used the model without zones for {count} in no zone that has nodes.")
+        notes.append(f"Used the model without zones for {count} in no zone that has data.")
     return Predictions(targets.shape, targets.noun, batches), notes
 
 

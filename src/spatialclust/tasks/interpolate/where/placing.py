@@ -143,7 +143,7 @@ def _check_near(samples: Samples, points: Floats) -> None:
     low, high = samples.survey.tree.mins, samples.survey.tree.maxes
     if not (np.abs(points - (low + high) / 2) <= _ASTRAY * (high - low).max()).all(axis=1).any():
         raise InputError(
-            "None of the targets with coordinates is anywhere near the nodes. "
+            "None of the targets with coordinates is anywhere near the data. "
             "Check that x and y are the right way round, and give the crs of both."
         )
 

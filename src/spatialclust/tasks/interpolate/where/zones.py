@@ -58,9 +58,7 @@ class Zones:
                 "Give points that have it, or a zone_map of polygons that do."
             )
         if (codes < 0).all():
-            raise InputError(
-                f'No target is in a zone of "{self.column}" that has nodes. Spell the zones alike in both.'
-            )
+            raise InputError(f'No target is in a zone of "{self.column}" that has data. Spell the zones alike in both.')
         return codes
 
     def _codes(self, source: Nodes) -> Ints:
