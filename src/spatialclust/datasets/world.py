@@ -1,4 +1,4 @@
-"""The world's land, from Natural Earth, which maps are drawn over. It never enters a result."""
+"""The world's land, from Natural Earth, which maps are drawn over and new gauges are kept on."""
 
 from functools import cache
 from pathlib import Path

@@ -63,6 +63,21 @@ def test_new_gauges_stay_on_the_land():
     assert new.within(land).all()
 
 
+def test_a_gap_that_is_sea_gets_no_gauge():
+    """The ring of gauges is about the Adriatic's mouth, whose middle is the largest gap."""
+    ring = pd.DataFrame({"id": [f"g{i}" for i in range(8)]})
+    ring["lon"], ring["lat"] = (
+        [16, 16.5, 17.2, 18.1, 20, 19.9, 19.3, 18.2],
+        [41.7, 41, 40.7, 40.3, 40.6, 41.4, 42.4, 42.9],
+    )
+    new = sc.add_sites(ring, 1, series=SERIES.iloc[:, :8]).to_geodataframe().geometry[0]
+    assert not new.within(
+        shapely.Polygon([(16.5, 41.8), (17.3, 41.1), (18.6, 40.5), (19.2, 41), (18.8, 42), (18, 42.4)])
+    )
+    flat = sc.add_sites(SITES, 1, series=SERIES)
+    assert "may be water" in flat.run.warnings[0]
+
+
 def test_the_map_of_a_review_shows_kept_dropped_and_new_sites():
     ax = sc.add_sites(sc.select_sites(SITES, 20, series=SERIES), 3).plots["map"].figure().axes[0]
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Kept (20)", "Dropped (40)", "New (3)"]

@@ -25,7 +25,7 @@ from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.positions import positions
 from spatialclust.tasks.sites.additions.decay import Decay, best_additions
 from spatialclust.tasks.sites.additions.outcome import Additions, Today
-from spatialclust.tasks.sites.additions.places import grid_over, served_area, surely_dry
+from spatialclust.tasks.sites.additions.places import grid_over, on_world_land, served_area, surely_dry
 from spatialclust.tasks.sites.network import Network
 from spatialclust.tasks.sites.outcome import Selection
 
@@ -69,7 +69,8 @@ def add_sites(
     candidates : path, DataFrame, GeoDataFrame, Nodes or n×2 array, optional
         The places to choose among, in any CRS. By default, anywhere among the gauges.
     land : path, GeoDataFrame or shapely geometry, optional
-        Polygons of land. Only land is served, and only land gets new gauges unless they are candidates.
+        Polygons of land. Only land is served, and only land gets new gauges unless they are candidates. By default
+        it is the world's, for gauges with a CRS.
     include_closed : bool
         Count the gauges that no longer report as working.
     variables, x, y, crs, id, layer, join, encoding
@@ -101,6 +102,9 @@ def add_sites(
 
     area = served_area(nodes, graph)
     grid, weights = grid_over(area, nodes, max(_FEWEST_PLACES, _PLACES_PER_GAUGE * (len(kept) + n)))
+    dry = on_world_land(nodes, grid) if graph.land is None else None
+    if dry is not None:
+        grid, weights = grid[dry], weights[dry] / weights[dry].sum()
     offered, xy = _candidates(candidates, nodes, grid[surely_dry(area, nodes, graph, grid, 4 * n)], n)
     gauges, options, places = network.points[kept], positions(nodes, xy), positions(nodes, grid)
     expected = decay.correlation(places, gauges)
@@ -120,7 +124,11 @@ def add_sites(
         *network.notes(),
         *offered.notes,
     ]
-    if candidates is None and graph.land is None:
+    if dry is not None:
+        notes.append(
+            "Left out the sea and large lakes, by a coast that is good to a kilometre or two. --land is finer."
+        )
+    elif candidates is None and graph.land is None:
         notes.append(Note("a gap among the gauges may be water. To keep new sites on land, give --land.", "warning"))
     run = Run(call, notes, {"n": n, "include_closed": include_closed})
     today = Today(nodes, network.in_rows(status).to_numpy(), graph.land, grid, expected)
