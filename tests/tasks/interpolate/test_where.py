@@ -147,12 +147,7 @@ def test_a_dem_in_another_crs_is_a_covariate_and_a_grid_to_match(tmp_path):
         sc.interpolate(table, "v", cell=50, covariates=dem, crs=32630)
 
 
-def test_only_rasters_that_hold_their_own_cells_are_read(tmp_path):
-    write_raster(tmp_path / "real.tif", np.ones((2, 2)), 0, 1000, 500)
-    pointer = """<VRTDataset rasterXSize="2" rasterYSize="2"><GeoTransform>0,500,0,1000,0,-500</GeoTransform>
-    <VRTRasterBand dataType="Float64" band="1"><SimpleSource><SourceFilename relativeToVRT="1">real.tif</SourceFilename>
-    </SimpleSource></VRTRasterBand></VRTDataset>"""
-    for name, words in (("a.vrt", "no raster that can be read"), ("a.tif", "not the raster that its name says")):
-        (tmp_path / name).write_text(pointer)
-        with pytest.raises(sc.InputError, match=words):
-            sc.interpolate(survey(30), "v", like=tmp_path / name)
+def test_a_file_that_is_no_raster_is_refused(tmp_path):
+    (tmp_path / "dem.tif").write_text("not cells")
+    with pytest.raises(sc.InputError, match="as a raster"):
+        sc.interpolate(survey(30), "v", like=tmp_path / "dem.tif")

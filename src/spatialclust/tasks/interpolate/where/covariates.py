@@ -17,8 +17,9 @@ from spatialclust.nodes.columns import as_list, as_text, find_column, find_colum
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.numbers import is_text, looks_numeric
 from spatialclust.nodes.read import Names
-from spatialclust.tasks.interpolate.where.rasters import DRIVERS, RasterFile
+from spatialclust.tasks.interpolate.where.rasters import RasterFile
 from spatialclust.tasks.interpolate.where.targets import Targets, reprojected
+from spatialclust.write.files import RASTER_SUFFIXES
 
 Source: TypeAlias = str | os.PathLike[str]
 Covariates: TypeAlias = Source | Mapping[str, Source] | Iterable[Source | Mapping[str, Source]]
@@ -107,7 +108,7 @@ def _names_a_file(item: Source, nodes: Nodes) -> bool:
         return True
     if matching(list(nodes.table.columns), item):
         return False
-    return Path(item).suffix.lower() in DRIVERS or os.path.isfile(item)  # noqa: PTH113 - pathlib's raises for long text
+    return Path(item).suffix.lower() in RASTER_SUFFIXES or os.path.isfile(item)  # noqa: PTH113 - pathlib's raises for long text
 
 
 def _is_named(name: str, patterns: list[str]) -> bool:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,20 +11,9 @@ import numpy as np
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
 from spatialclust.sources.paths import local_path
+from spatialclust.sources.raster import opened
 from spatialclust.tasks.interpolate.where.grid import Grid
 
-# Only formats that hold their own cells: GDAL's others, such as VRT, may name any address.
-DRIVERS = {
-    ".tif": "GTiff",
-    ".tiff": "GTiff",
-    ".asc": "AAIGrid",
-    ".img": "HFA",
-    ".bil": "EHdr",
-    ".flt": "EHdr",
-    ".sdat": "SAGA",
-    ".hgt": "SRTMHGT",
-    ".nc": "netCDF",
-}
 _UNDECLARED = (-9999, -32768)  # no-data codes that files often fail to declare
 _STRIP = 2**22  # cells that are read at a time
 
@@ -46,7 +32,7 @@ class RasterFile:
         from pyproj import CRS
 
         path = local_path(source)
-        with _opened(path) as raster:
+        with opened(path) as raster:
             if not raster.count:
                 raise InputError(f'"{path.name}" holds several grids. Save the one that you want as a GeoTIFF.')
             width, skew, west, shear, height, north = raster.transform[:6]
@@ -63,32 +49,13 @@ class RasterFile:
         height, width = self.grid.shape
         inside = np.flatnonzero((column >= 0) & (column <= width) & (row >= 0) & (row <= height))
         strips, found = row[inside].astype(np.intp) // max(1, _STRIP // width), np.full(len(xy), np.nan)
-        with _opened(self.path) as raster:
+        with opened(self.path) as raster:
             for strip in np.flatnonzero(np.bincount(strips)):
                 these = inside[strips == strip]
                 top, left = (max(int(axis[these].min()) - 1, 0) for axis in (row, column))
                 window = (top, min(int(row[these].max()) + 2, height)), (left, min(int(column[these].max()) + 2, width))
                 found[these] = _looked_up(_cells(raster, band, window), row[these] - top, column[these] - left, blend)
         return found
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    import rasterio
-    from rasterio.errors import NotGeoreferencedWarning, RasterioError
-
-    if path.suffix.lower() not in DRIVERS:
-        raise InputError(f'"{path.name}" is no raster that can be read. Give one that ends in {", ".join(DRIVERS)}.')
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            with (
-                rasterio.Env(GDAL_CACHEMAX=2**26),
-                rasterio.open(path.absolute(), driver=DRIVERS[path.suffix.lower()]) as raster,
-            ):
-                yield raster
-    except RasterioError:
-        raise InputError(f'"{path.name}" is damaged, or is not the raster that its name says. Save it again.') from None
 
 
 def _cells(raster: Any, band: int, window: Any) -> Floats:
