@@ -6,7 +6,7 @@ after the triangulation grows with the length of the borders.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -23,6 +23,7 @@ from spatialclust.regions.faces import cut_faces, dissolve, grouped, holders, in
 from spatialclust.regions.inlays import corridors, shares
 from spatialclust.regions.outline import covered_area
 from spatialclust.regions.surface import Surface
+from spatialclust.regions.thinning import needless
 from spatialclust.work import progress, steps
 
 _ROUNDS = 4  # mending one region can, rarely, break another
@@ -52,6 +53,9 @@ def region_shapes(nodes: Nodes, graph: Graph, labels: Ints, k: int) -> Shapes:
         return np.array([_union(shapes[group]) for group in groups], dtype=object)
     unit = degrees_per_unit(nodes.crs) if nodes.crs is not None and nodes.geographic else 1.0
     land = None if graph.land is None else shapely.transform(graph.land, lambda xy: xy * unit)
+    if land is None and "max_edge" not in graph.dropped:  # with either, the outline may pass among any nodes
+        spare = needless(nodes, labels)
+        nodes, labels = replace(nodes, xy=np.where(spare[:, None], np.nan, nodes.xy)), np.where(spare, -1, labels)
     pieces = _voronoi_pieces(Places.of(nodes), graph, land, labels, k)
     return np.asarray(shapely.transform(dissolve(pieces.shapes, pieces.labels, k), lambda xy: xy / unit))
 

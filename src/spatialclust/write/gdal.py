@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,9 @@ from spatialclust.contract.layers import Layer
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.names import free_names
 from spatialclust.write.columns import as_arrow, is_plain, largest, row_blocks, to_milliseconds
+
+if TYPE_CHECKING:
+    from pyproj import CRS
 
 _COLLECTORS = {
     "MultiPoint": shapely.multipoints,
@@ -67,7 +70,7 @@ def write_shapefile(layer: Layer, path: Path) -> list[str]:
         _check_whole(plain, len(table))
         plain.with_suffix(".cpg").write_text("UTF-8")
         if layer.crs is not None:
-            plain.with_suffix(".prj").write_text(layer.crs.to_wkt("WKT1_ESRI"), encoding="utf-8")
+            plain.with_suffix(".prj").write_text(_esri_text(layer.crs), encoding="utf-8")
     return notes
 
 
@@ -191,6 +194,15 @@ def _short_names(layer: Layer) -> list[str]:
             names[position] = next(option for option in options if option.lower() not in used)
             used.add(names[position].lower())
     return names
+
+
+def _esri_text(crs: CRS) -> str:
+    from pyproj.exceptions import CRSError
+
+    try:
+        return crs.to_wkt("WKT1_ESRI")
+    except CRSError:
+        raise InputError(f'A shapefile cannot describe the CRS "{crs.name}". Write a .gpkg or .fgb file.') from None
 
 
 def _check_whole(path: Path, n_rows: int) -> None:

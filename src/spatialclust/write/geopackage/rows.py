@@ -68,7 +68,8 @@ def _geometry(layer: Layer, rows: slice, srs: int) -> tuple[list[Any], Floats]:
         points = np.empty(len(xy), _POINT)
         points[:] = b"GP", _LITTLE_ENDIAN, srs, 1, 1, 0
         points["xy"] = xy
-        blobs = points.view(f"V{_POINT.itemsize}").tolist()
+        # Python looks for an adapter for each bytes object that it hands to SQLite, but not for a bytearray.
+        blobs: list[Any] = list(map(bytearray, points.view(f"V{_POINT.itemsize}").tolist()))
         for row in np.flatnonzero(np.isnan(xy[:, 0])):
             blobs[row] = None
         return blobs, xy[:, [0, 0, 1, 1]]
