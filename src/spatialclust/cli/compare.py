@@ -14,7 +14,7 @@ class Files(Outputs):
     """What to write."""
 
     kinds = ("elbow",)
-    suffixes = (".csv", ".gpkg")
+    suffixes = (".csv", ".xlsx", ".gpkg")
 
 
 def compare(

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import traceback
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from functools import partial
@@ -38,6 +39,7 @@ def write_workbook(layers: Mapping[str, Layer], path: Path) -> list[str]:
         try:
             book.close()
         except FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # closes its archive, which would complain at exit
             raise error.args[0] from None
     path.write_bytes(memory.getbuffer())
     return notes
