@@ -7,6 +7,7 @@ validation:
   anchors: warn
 nav:
   - Start: index.md
+  - QGIS: qgis.md
   - Clustering: [method.md, input.md, rasters.md, graphs.md, choosing.md]
   - Jobs: [sites.md, frequency.md, interpolation.md, outputs.md]
   - More: [other-tools.md, performance.md, limits.md, contributing.md]

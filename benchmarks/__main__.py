@@ -4,7 +4,19 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-SUITES = ("quality", "speed", "analysis", "jobs", "hydrology", "interpolation", "features", "reading", "files", "scale")
+SUITES = (
+    "quality",
+    "speed",
+    "analysis",
+    "jobs",
+    "hydrology",
+    "interpolation",
+    "features",
+    "reading",
+    "files",
+    "scale",
+    "plugin",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--data", type=Path, help="the folder of public data sets; without it, their rows are left out")

@@ -19,7 +19,7 @@ from qgis.PyQt.QtGui import QIcon
 from . import program
 from .job import Job
 from .log import Log
-from .options import arguments
+from .outputs import check_not_in_use, refresh_layers
 from .tools import Tool
 
 ICON = str(Path(__file__).with_name("icon.svg"))
@@ -36,6 +36,7 @@ class Algorithm(core.QgsProcessingAlgorithm):
     def __init__(self, tool: Tool) -> None:
         super().__init__()
         self.tool = tool
+        self._written: Path | None = None
 
     def createInstance(self) -> Algorithm:
         return Algorithm(self.tool)
@@ -66,7 +67,7 @@ class Algorithm(core.QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for option in self.tool.options:
-            self.addParameter(option.parameter())
+            option.declare(self)
         extra = core.QgsProcessingParameterString("EXTRA", "More options, as on the command line", optional=True)
         extra.setHelp(f"Any other options of spatialclust {self.tool.command}, such as --threads 2.")
         extra.setFlags(extra.flags() | core.QgsProcessingParameterDefinition.Flag.FlagAdvanced)
@@ -80,13 +81,22 @@ class Algorithm(core.QgsProcessingAlgorithm):
         with tempfile.TemporaryDirectory(dir=core.QgsProcessingUtils.tempFolder()) as folder:
             job = Job(self, parameters, context, feedback, Path(folder))
             files = self.tool.output.files(job)
-            words = [self.tool.command, *arguments(self.tool.options, job), *_split(job.read("String", "EXTRA"))]
+            words = [word for option in self.tool.options for word in option.words(job)]
+            words += _split(job.read("String", "EXTRA"))
+            check_not_in_use(job, Path(files["--output"]))  # only now, when every input has been opened
             words += [f"{flag}={path}" for flag, path in files.items()]
             if not feedback.isCanceled():
-                self._run([executable, *words], feedback)
+                self._run([executable, self.tool.command, *words], feedback)
         if feedback.isCanceled():
             raise QgsProcessingException("Cancelled.")
+        self._written = Path(files["--output"])
         return self.tool.output.results(job, files)
+
+    def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: Any) -> dict[str, str]:
+        """Back on the project's thread. Returning nothing leaves the outputs as they are."""
+        if self._written:
+            refresh_layers(self._written, context)
+        return {}
 
     def _run(self, command: list[str], feedback: QgsProcessingFeedback) -> None:
         feedback.pushCommandInfo(shlex.join(command))
@@ -109,8 +119,11 @@ class Algorithm(core.QgsProcessingAlgorithm):
         if log.misunderstood:
             lines += [f"If the program is older than the plugin, {_PASTE}", program.install_line()]
             return "\n".join(lines)
-        flags = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", "\n".join(lines)))
-        lines += [f'Here, {each.flag} is "{each.label}".' for each in self.tool.options if each.flag in flags]
+        for option in self.tool.options:
+            keyword = option.flag.lstrip("-").replace("-", "_")  # as Python spells it
+            pattern = rf"(?<![\w-])({option.flag}(?![\w-])|{keyword}(?==))"
+            if option.flag and (mention := re.search(pattern, "\n".join(log.error))):
+                lines.append(f'Here, {mention[1]} is "{option.label}".')
         return "\n".join(lines)
 
 

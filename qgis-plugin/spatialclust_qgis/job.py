@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
 )
@@ -26,6 +27,7 @@ class Job:
     context: QgsProcessingContext
     feedback: QgsProcessingFeedback
     folder: Path
+    copied: list[QgsMapLayer] = field(default_factory=list)  # inputs whose files the program cannot know
 
     def given(self, name: str) -> bool:
         """Whether a parameter has a value, or a default."""
@@ -41,13 +43,21 @@ class Job:
 
     def fields(self, name: str) -> list[str]:
         """The names in a field picker."""
-        return list(self.read("Strings" if hasattr(self.algorithm, "parameterAsStrings") else "Fields", name))
+        kind = "Strings" if hasattr(self.algorithm, "parameterAsStrings") else "Fields"  # renamed in QGIS 3.32
+        return list(self.read(kind, name))
 
     def vector_layer(self, name: str) -> QgsMapLayer | None:
         """The layer that a parameter's features come from, even if they are only its selection."""
         value = self.parameters.get(name)
         whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
         return self.algorithm.parameterAsVectorLayer({name: whole}, name, self.context)
+
+    def raster_layer(self, name: str) -> QgsMapLayer:
+        """A parameter's raster."""
+        layer = self.read("RasterLayer", name)
+        if layer is None:
+            raise QgsProcessingException(self.algorithm.invalidRasterError(self.parameters, name))
+        return layer
 
     def new_file(self, layer_name: str, suffix: str) -> Path:
         """A free path with the layer's name, by which the program's messages will call it."""

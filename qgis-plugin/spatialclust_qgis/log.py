@@ -36,7 +36,7 @@ class Log:
                 self._step = step
                 self.feedback.setProgressText(step)
             self.feedback.setProgress(100 * int(done) / int(total))
-        elif line.startswith("Usage: "):
+        elif line.startswith(("Usage: ", "Try 'spatialclust")):
             self.misunderstood = True
         elif line.startswith("- Warning: "):
             self.feedback.pushWarning(line.removeprefix("- "))

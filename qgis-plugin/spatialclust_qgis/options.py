@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import csv
+import glob
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any
 
 from qgis import core
 from qgis.core import QgsProcessingException, QgsProcessingParameterDefinition
 
-from . import inputs
+from .addresses import file_of, name_in_file
 from .job import Job
+from .rasters import netcdf_variable, raster_file
+from .vectors import features_file, table_file
 
 POINTS = core.QgsProcessing.SourceType.TypeVectorPoint
 LINES = core.QgsProcessing.SourceType.TypeVectorLine
@@ -31,10 +35,8 @@ class Option:
     advanced: bool = False
     default: Any = None
 
-    listed: ClassVar[bool] = False  # its values are items of one list with commas
-
-    def parameter(self) -> QgsProcessingParameterDefinition:
-        """Its definition for QGIS."""
+    def declare(self, algorithm: core.QgsProcessingAlgorithm) -> None:
+        """Add it to the dialog."""
         parameter, flag = self.widget(), QgsProcessingParameterDefinition.Flag
         parameter.setHelp(self.help)
         if self.default is not None:
@@ -43,33 +45,26 @@ class Option:
             parameter.setFlags(parameter.flags() | flag.FlagOptional)
         if self.advanced:
             parameter.setFlags(parameter.flags() | flag.FlagAdvanced)
-        return parameter
+        algorithm.addParameter(parameter)
 
     def widget(self) -> QgsProcessingParameterDefinition:
-        """The bare definition."""
+        """Its bare definition."""
         raise NotImplementedError
 
-    def values(self, job: Job) -> list[str]:
-        """What to pass, once it is given. Nothing leaves the flag out, and "" passes the flag alone."""
+    def words(self, job: Job) -> list[str]:
+        """Its part of the command line. A value is joined to its flag, so that it cannot be taken for another."""
+        value = self.value(job) if job.given(self.name) else ""
+        if not value:
+            return []
+        return [f"{self.flag}={value}" if self.flag.startswith("--") else f"{self.flag}{value}"]
+
+    def value(self, job: Job) -> str:
+        """What to pass, or nothing."""
         raise NotImplementedError
 
 
-def arguments(options: Sequence[Option], job: Job) -> list[str]:
-    """The words of the command line. Each value is joined to its flag, so that it cannot be taken for another."""
-    words: list[str] = []
-    lists: dict[str, list[str]] = {}
-    for option in options:
-        for value in option.values(job) if job.given(option.name) else []:
-            if option.listed and option.flag:
-                lists.setdefault(option.flag, []).append(value)
-            elif option.flag.startswith("--") and value:
-                words.append(f"{option.flag}={value}")
-            else:
-                words += [word for word in (option.flag, value) if word]
-    return words + [f"{flag}={_with_commas(items)}" for flag, items in lists.items()]
-
-
-def _with_commas(items: list[str]) -> str:
+def with_commas(items: Sequence[str]) -> str:
+    """A list as the program takes it."""
     text = io.StringIO()
     csv.writer(text, lineterminator="").writerow(items)
     return text.getvalue()
@@ -82,14 +77,13 @@ class Text(Option):
     def widget(self) -> QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterString(self.name, self.label)
 
-    def values(self, job: Job) -> list[str]:
-        text = job.read("String", self.name).strip()
-        return [text] if text else []
+    def value(self, job: Job) -> str:
+        return str(job.read("String", self.name)).strip()
 
 
 @dataclass(frozen=True)
 class Number(Option):
-    """A number that is not negative."""
+    """A number that is not negative. Unless it is required, its default is the program's, and is not passed."""
 
     whole: bool = False
 
@@ -100,8 +94,9 @@ class Number(Option):
         parameter.setMetadata({"widget_wrapper": {"decimals": 3}})
         return parameter
 
-    def values(self, job: Job) -> list[str]:
-        return [str(job.read("Int" if self.whole else "Double", self.name))]
+    def value(self, job: Job) -> str:
+        number = job.read("Int" if self.whole else "Double", self.name)
+        return str(number) if self.required or number != self.default else ""
 
 
 @dataclass(frozen=True)
@@ -113,8 +108,8 @@ class Switch(Option):
     def widget(self) -> QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterBoolean(self.name, self.label)
 
-    def values(self, job: Job) -> list[str]:
-        return [""] if job.read("Boolean", self.name) else []
+    def words(self, job: Job) -> list[str]:
+        return [self.flag] if job.read("Boolean", self.name) else []
 
 
 @dataclass(frozen=True)
@@ -127,9 +122,9 @@ class Choice(Option):
     def widget(self) -> QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterEnum(self.name, self.label, list(self.names))
 
-    def values(self, job: Job) -> list[str]:
-        index = job.read("Enum", self.name)
-        return [self.names[index]] if index else []
+    def value(self, job: Job) -> str:
+        index: int = job.read("Enum", self.name)
+        return self.names[index] if index else ""
 
 
 @dataclass(frozen=True)
@@ -141,16 +136,29 @@ class Field(Option):
     def widget(self) -> QgsProcessingParameterDefinition:
         kinds = core.QgsProcessingParameterField.DataType
         kind = kinds.Numeric if self.numeric else kinds.Any
-        return core.QgsProcessingParameterField(self.name, self.label, None, "INPUT", kind, self.listed)
+        return core.QgsProcessingParameterField(self.name, self.label, None, "INPUT", kind)
 
-    def values(self, job: Job) -> list[str]:
-        return job.fields(self.name)
+    def value(self, job: Job) -> str:
+        return str(job.read("String", self.name))
 
 
 class Fields(Field):
     """Any number of the input's fields."""
 
-    listed = True
+    def widget(self) -> QgsProcessingParameterDefinition:
+        parameter = super().widget()
+        parameter.setAllowMultiple(True)
+        return parameter
+
+    def value(self, job: Job) -> str:
+        return with_commas(job.fields(self.name))
+
+
+class Marks(Field):
+    """A field of yes and no. The program reads it as a list, since it could also be ids."""
+
+    def value(self, job: Job) -> str:
+        return with_commas(job.fields(self.name))
 
 
 @dataclass(frozen=True)
@@ -162,8 +170,8 @@ class Features(Option):
     def widget(self) -> QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterFeatureSource(self.name, self.label, list(self.kinds))
 
-    def values(self, job: Job) -> list[str]:
-        return [inputs.features_file(job, self.name)]
+    def value(self, job: Job) -> str:
+        return features_file(job, self.name)
 
 
 @dataclass(frozen=True)
@@ -172,24 +180,28 @@ class Table(Features):
 
     kinds: Sequence[Any] = (core.QgsProcessing.SourceType.TypeVector,)
 
-    def values(self, job: Job) -> list[str]:
-        return [inputs.table_file(job, self.name)]
+    def value(self, job: Job) -> str:
+        return table_file(job, self.name)
 
 
 class EarlierResult(Option):
-    """A layer of a result, which stands for its whole GeoPackage."""
+    """A layer of a result, which stands for the whole of it."""
 
     def widget(self) -> QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterVectorLayer(self.name, self.label, [POINTS, POLYGONS])
 
-    def values(self, job: Job) -> list[str]:
+    def value(self, job: Job) -> str:
         layer = job.vector_layer(self.name)
-        path = inputs.file_of(layer)
+        path = file_of(layer)
         if layer is None or path is None or path.suffix.lower() != ".gpkg":
             raise QgsProcessingException(f'"{self.label}" takes a layer of a GeoPackage that spatialclust wrote.')
-        if layer.isModified():
-            raise QgsProcessingException(f'"{layer.name()}" has edits that are not saved. Save or discard them.')
-        return [str(path)]
+        if layer.isModified() or layer.subsetString():
+            raise QgsProcessingException(
+                f'"{layer.name()}" has a filter, or edits that are not saved, but a result is read whole from its '
+                "file. Clear the filter, and save or discard the edits."
+            )
+        inner = name_in_file(layer)
+        return f"{path}|layername={inner}" if inner else str(path)
 
 
 class Raster(Option):
@@ -198,21 +210,56 @@ class Raster(Option):
     def widget(self) -> QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterRasterLayer(self.name, self.label)
 
-    def values(self, job: Job) -> list[str]:
-        layer = job.read("RasterLayer", self.name)
-        if layer is None:
-            raise QgsProcessingException(job.algorithm.invalidRasterError(job.parameters, self.name))
-        return [inputs.raster_file(job, layer)]
+    def value(self, job: Job) -> str:
+        return raster_file(job, job.raster_layer(self.name))
 
 
+@dataclass(frozen=True)
 class Rasters(Option):
-    """Any number of raster layers."""
+    """Any number of raster layers. If there are `fields`, they are in the same list."""
 
-    listed = True
+    fields: Fields | None = None
+
+    def declare(self, algorithm: core.QgsProcessingAlgorithm) -> None:
+        if self.fields:
+            self.fields.declare(algorithm)
+        super().declare(algorithm)
 
     def widget(self) -> QgsProcessingParameterDefinition:
         kind = core.QgsProcessing.SourceType.TypeRaster
         return core.QgsProcessingParameterMultipleLayers(self.name, self.label, kind)
 
-    def values(self, job: Job) -> list[str]:
-        return [inputs.raster_file(job, layer) for layer in job.read("LayerList", self.name)]
+    def words(self, job: Job) -> list[str]:
+        items = job.fields(self.fields.name) if self.fields else []
+        items += [raster_file(job, layer) for layer in job.read("LayerList", self.name)]
+        return [f"{self.flag}={with_commas(items)}"] if items else []
+
+
+class Stack(Raster):
+    """The rasters to cluster: a layer, which of its bands, more layers, and whether the bands are times."""
+
+    MORE = Rasters("MORE", "", "More rasters on the same grid", "All their bands are variables too.")
+    TIMES = Switch("TIMES", "--series", "The bands are times", "Cells are compared by how they rise and fall.")
+
+    def declare(self, algorithm: core.QgsProcessingAlgorithm) -> None:
+        super().declare(algorithm)
+        bands = core.QgsProcessingParameterBand("BANDS", "Bands", None, self.name, optional=True, allowMultiple=True)
+        bands.setHelp("The variables to compare. If none is chosen, all are used.")
+        algorithm.addParameter(bands)
+        self.MORE.declare(algorithm)
+        self.TIMES.declare(algorithm)
+
+    def words(self, job: Job) -> list[str]:
+        first, more = job.raster_layer(self.name), job.read("LayerList", self.MORE.name)
+        bands = job.read("Ints", "BANDS") if job.given("BANDS") else []
+        if not more and not bands and (cube := netcdf_variable(first)):  # read in place, it keeps its dates
+            files, names = [cube[0]], [cube[1]]
+        else:
+            files = [raster_file(job, layer) for layer in [first, *more]]
+            prefixes = [f"{Path(file).stem}_" if more else "" for file in files]
+            names = [f"{prefixes[0]}band_{band}" for band in bands]
+            if names:
+                names += [f"{glob.escape(prefix)}band_*" for prefix in prefixes[1:]]
+        if job.read("Boolean", self.TIMES.name):
+            return [*files, f"--series={with_commas(names) or '*'}"]
+        return [*files, f"--vars={with_commas(names)}"] if names else files

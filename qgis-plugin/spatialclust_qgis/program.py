@@ -17,15 +17,21 @@ from pathlib import Path
 _QGIS_SETTINGS = ("PYTHON", "__PYVENV", "PROJ_", "GDAL_", "OGR_", "CPL_", "GEOTIFF_", "QT_", "LD_LIBRARY", "DYLD_")
 # QGIS's PATH has none of the user's folders on Windows, or when it is started from macOS's Dock.
 _USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
+# Each installs uv, and starts it by its path, since the shell's PATH does not have it yet.
+_GET_UV = "curl -LsSf https://astral.sh/uv/install.sh | sh && ~/.local/bin/uv"
+_GET_UV_ON_WINDOWS = (
+    r'powershell -ExecutionPolicy ByPass -c "irm https://astral.sh/uv/install.ps1 | iex"; & "$HOME\.local\bin\uv"'
+)
 _PYTHONS = ">=3.11,<3.14"  # uv would fetch the newest, which compiled libraries are months behind
 _GRACE = 3.0  # seconds for a cancelled program to remove its unfinished files
 _HEARTBEAT = 0.05  # seconds between looks at the Cancel button
 
 
 def find(name: str) -> str | None:
-    """A program on the PATH, or where uv, pipx and Homebrew put theirs."""
-    folders = [*os.get_exec_path(), *(str(Path(folder).expanduser()) for folder in _USUAL_FOLDERS)]
-    return shutil.which(name, path=os.pathsep.join(folders))
+    """A program where uv, pipx and Homebrew put theirs, or else on the PATH. Never one in the working folder."""
+    file = f"{name}.exe" if sys.platform == "win32" else name
+    paths = (Path(folder, file).expanduser() for folder in [*_USUAL_FOLDERS, *os.get_exec_path()])
+    return next((str(path) for path in paths if path.is_absolute() and shutil.which(str(path))), None)
 
 
 def install_line(platform: str = sys.platform) -> str:
@@ -37,9 +43,9 @@ def install_line(platform: str = sys.platform) -> str:
     package = str(max(folder.glob("spatialclust-*.whl"), default=folder.parents[1]))  # or else the clone
     uv = find("uv")
     if platform == "win32":
-        start = f"& {_powershell_quoted(uv)}" if uv else "irm https://astral.sh/uv/install.ps1 | iex; uv"
+        start = f"& {_powershell_quoted(uv)}" if uv else _GET_UV_ON_WINDOWS
         return f"{start} tool install --reinstall --python '{_PYTHONS}' {_powershell_quoted(package)}"
-    start = shlex.quote(uv) if uv else "curl -LsSf https://astral.sh/uv/install.sh | sh && ~/.local/bin/uv"
+    start = shlex.quote(uv) if uv else _GET_UV
     return f"{start} tool install --reinstall --python '{_PYTHONS}' {shlex.quote(package)}"
 
 

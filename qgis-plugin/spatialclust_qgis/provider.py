@@ -49,10 +49,6 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
 
-    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
-        """What QGIS 4 asks for instead."""
-        return [("GTiff", extension) for extension in self.supportedOutputRasterLayerExtensions()]
-
 
 class Plugin:
     """Adds the provider, in the desktop and in qgis_process."""

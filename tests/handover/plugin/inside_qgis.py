@@ -44,7 +44,7 @@ class Desk:
         self.project.clear()
 
     def add(self, source, provider="ogr", *, in_memory=False, name="gauges"):
-        kind = core.QgsRasterLayer if provider == "gdal" else core.QgsVectorLayer
+        kind = core.QgsRasterLayer if provider in ("gdal", "virtualraster") else core.QgsVectorLayer
         layer = kind(source, name, provider)
         assert layer.isValid(), source
         if in_memory:
@@ -53,6 +53,12 @@ class Desk:
 
     def call(self, layer, method, *arguments):
         getattr(self.project.mapLayer(layer), method)(*arguments)
+
+    def values(self, layer, field):
+        return [feature[field] for feature in self.project.mapLayer(layer).getFeatures()]
+
+    def look(self, layer):
+        return described(self.project.mapLayer(layer))
 
     def set_crs(self, layer, crs):
         self.project.mapLayer(layer).setCrs(core.QgsCoordinateReferenceSystem(crs))
@@ -74,7 +80,7 @@ class Desk:
             tool.name(): {
                 "help": tool.shortHelpString(),
                 "command": tool.tool.command,
-                "flags": [option.flag for option in tool.tool.options if option.flag],
+                "flags": [option.flag.partition("=")[0] for option in tool.tool.options if option.flag],
             }
             for tool in provider.algorithms()
         }

@@ -1,5 +1,7 @@
 """The program gets what QGIS shows, which is not always what a file holds. `assign` hands every row and field back."""
 
+import json
+
 import geopandas as gpd
 import pytest
 
@@ -63,3 +65,12 @@ def test_a_memory_layer_may_have_fields_that_a_geopackage_reserves(qgis, passed,
         [name, 7, "x", 1.5] for name in table["name"]
     ]
     assert rows.geometry.x.tolist() == table["east"].tolist()
+
+
+def test_lists_and_json_are_copied_as_text(qgis, passed, tmp_path):
+    nested = {"tags": ["a", "b"], "more": {"depth": 3}}
+    point = {"type": "Feature", "properties": nested, "geometry": {"type": "Point", "coordinates": [-1.8, 50.9]}}
+    (tmp_path / "nested.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [point]}))
+    qgis.call(layer := qgis.add(tmp_path / "nested.geojson"), "selectAll")
+    rows, _ = passed(layer, selected=["INPUT"])
+    assert {name: json.loads(rows[name][0]) for name in nested} == nested

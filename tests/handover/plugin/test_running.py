@@ -36,15 +36,36 @@ def test_an_error_is_the_program_s_own_and_it_has_none_of_qgis_s_settings(cluste
 
 def test_an_existing_result_is_replaced_only_on_request(cluster, regions_file, tmp_path):
     shutil.copy(regions_file, tmp_path / "out.gpkg")
-    assert 'Here, --overwrite is "Replace an earlier result' in cluster({"K": 2})["error"]
+    assert 'Here, --overwrite is "Overwrite, if' in cluster({"K": 2})["error"]
     assert cluster({"K": 2, "OVERWRITE": True})["error"] is None
     assert len(gpd.read_file(tmp_path / "out.gpkg", layer="regions")) == 2
+
+
+def test_results_join_a_geopackage_whose_own_layer_has_their_name(cluster, gauges, tmp_path):
+    gauges.head(5).to_file(tmp_path / "out.gpkg", layer="nodes")
+    seen = cluster({"OVERWRITE": True})
+    assert [layer["source"].partition("|layername=")[2] for layer in seen["layers"]] == ["nodes_2", "regions_2"]
+    assert [len(layer["colours"]) for layer in seen["layers"]] == [3, 3]
+
+
+def test_a_result_is_replaced_in_a_geopackage_that_the_project_has_open(qgis, cluster, gauge_file):
+    chosen = {"INPUT": qgis.add(f"{gauge_file}|layername=gauges"), "OUTPUT": gauge_file, "OVERWRITE": True}
+    earlier = cluster(chosen)["layers"][1]["id"]
+    assert qgis.values(earlier, "cluster") == [0, 1, 2]
+    assert cluster({**chosen, "K": 4})["error"] is None
+    assert qgis.values(earlier, "cluster") == [0, 1, 2, 3]
+    assert len(qgis.look(earlier)["colours"]) == 4
+
+    qgis.call(chosen["INPUT"], "startEditing")
+    qgis.call(chosen["INPUT"], "deleteFeature", 1)
+    qgis.call(chosen["INPUT"], "commitChanges")
+    assert [len(gpd.read_file(gauge_file, layer=name)) for name in ("gauges", "nodes")] == [89, 90]
 
 
 def test_a_selection_s_result_never_replaces_its_layer(qgis, cluster, regions_file, tmp_path):
     path = Path(shutil.copy(regions_file, tmp_path / "out.gpkg"))
     qgis.call(layer := qgis.add(f"{path}|layername=nodes"), "selectByExpression", "rain > 650")
-    assert "would replace the input" in cluster({"INPUT": layer, "OVERWRITE": True}, selected=["INPUT"])["error"]
+    assert "which is an input" in cluster({"INPUT": layer, "OVERWRITE": True}, selected=["INPUT"])["error"]
     assert len(gpd.read_file(path, layer="nodes")) == 90
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import geopandas as gpd
 import numpy as np
@@ -15,6 +16,7 @@ import shapely
 import spatialclust as sc
 
 TEMPORARY = {"OUTPUT": "TEMPORARY_OUTPUT"}
+LAKE = 77
 
 
 def read(source):
@@ -37,6 +39,17 @@ def series(gauges, tmp_path):
     return tmp_path / "series.csv"
 
 
+@pytest.fixture
+def stack(tmp_path):
+    """Over the gauges: a band of three strips with a lake in the middle one, and a band of north and south."""
+    row, column = np.indices((30, 30))
+    bands = np.array([np.where(np.hypot(row - 15, column - 15) < 3, LAKE, column // 10), row // 15], np.float32)
+    place = {"crs": "EPSG:27700", "transform": rasterio.Affine(1000, 0, 400_000, 0, -1000, 130_000)}
+    with rasterio.open(tmp_path / "stack.tif", "w", "GTiff", 30, 30, 2, dtype="float32", **place) as file:
+        file.write(bands)
+    return tmp_path / "stack.tif"
+
+
 def test_every_flag_is_one_that_its_command_has(qgis, program):
     tools = qgis.tools().values()
     for command in {tool["command"] for tool in tools}:
@@ -56,7 +69,7 @@ def test_points_are_clustered_and_load_in_the_map_s_colours(qgis, gauges, gauge_
     assert points["colours"] == regions["colours"] == expected.colours.tolist()
     assert points["labelled"]
     assert expected.finding.headline in " ".join(seen["log"])
-    assert "G" in Path(seen["results"]["REPORT"]).read_text()
+    assert expected.summary["representative"][0] in Path(seen["results"]["REPORT"]).read_text()
 
 
 def test_polygons_are_clustered_within_a_least_size(qgis, tmp_path):
@@ -83,13 +96,59 @@ def test_one_site_is_kept_for_each_kind_of_weather(qgis, gauges, gauge_file, ser
     assert [layer["renderer"] for layer in seen["layers"]] == ["categorizedSymbol"] * 2
 
 
-def test_a_surface_loads_as_one_coloured_band(qgis, gauge_file):
-    chosen = {"INPUT": qgis.add(gauge_file), "VALUE": "height", "CELL": "1km"}
+def test_a_new_site_goes_to_the_candidate_that_is_not_beside_a_gauge(qgis, gauges, gauge_file, series, tmp_path):
+    places = gpd.GeoSeries([*gauges.geometry.head(3).translate(10), shapely.Point(415_000, 133_000)], crs=27700)
+    gpd.GeoDataFrame({"place": [*"abc", "far"]}, geometry=places).to_file(tmp_path / "places.gpkg")
+    chosen = {"INPUT": qgis.add(gauge_file), "SERIES": series, "ADD": 1, "CANDIDATES": tmp_path / "places.gpkg"}
+    seen = qgis.run("spatialclust:addsites", {**chosen, **TEMPORARY})
+    assert seen["error"] is None
+    assert read(seen["results"]["OUTPUT"])["place"].tolist() == ["far"]
+    assert seen["layers"][0]["renderer"] == "categorizedSymbol"
+
+
+def test_a_raster_s_chosen_band_makes_zones_around_a_lake_masked_in_the_project(qgis, stack):
+    qgis.mask(layer := qgis.add(stack, "gdal"), LAKE)
+    seen = qgis.run("spatialclust:clusterraster", {"INPUT": layer, "BANDS": [1], "K": 3, **TEMPORARY})
+    assert seen["error"] is None
+    with rasterio.open(seen["results"]["OUTPUT"]) as zones, rasterio.open(stack) as given:
+        assert (zones.crs, zones.transform) == (given.crs, given.transform)
+        cells, bands = zones.read(1, masked=True), given.read(1)
+    assert np.array_equal(cells.mask, bands == LAKE)
+    assert same_groups(cells.compressed(), bands[bands != LAKE])
+    assert len(set(seen["layers"][0]["colours"])) == 3
+
+
+def test_a_virtual_raster_is_clustered(qgis, stack):
+    query = {"crs": "EPSG:27700", "extent": "400000,100000,430000,130000", "width": 30, "height": 30}
+    query |= {"formula": '"a@2" * 10', "a:uri": stack, "a:provider": "gdal"}
+    layer = qgis.add("?" + urlencode(query, quote_via=quote, safe=":/,"), "virtualraster")
+    seen = qgis.run("spatialclust:clusterraster", {"INPUT": layer, "K": 2, **TEMPORARY})
+    assert seen["error"] is None
+    with rasterio.open(seen["results"]["OUTPUT"]) as zones, rasterio.open(stack) as given:
+        assert same_groups(zones.read(1).ravel(), given.read(2).ravel())
+
+
+def test_two_rasters_make_polygons(qgis, stack, tmp_path):
+    with (
+        rasterio.open(stack) as given,
+        rasterio.open(tmp_path / "b[1].tif", "w", **given.profile | {"count": 1}) as new,
+    ):
+        new.write(np.indices(given.shape)[1] // 15, 1)
+    chosen = {"INPUT": qgis.add(stack, "gdal"), "BANDS": [2], "MORE": [tmp_path / "b[1].tif"], "K": 4}
+    seen = qgis.run("spatialclust:clusterrasterpolygons", {**chosen, **TEMPORARY})
+    assert seen["error"] is None
+    assert read(seen["results"]["OUTPUT"]).area.tolist() == [15_000**2] * 4
+    assert len(seen["layers"][0]["colours"]) == 4
+
+
+def test_a_surface_matches_a_raster_and_loads_as_one_coloured_band(qgis, gauge_file, stack):
+    chosen = {"INPUT": qgis.add(gauge_file), "VALUE": "height", "LIKE": qgis.add(stack, "gdal")}
     seen = qgis.run("spatialclust:interpolate", {**chosen, **TEMPORARY})
     assert seen["error"] is None
     with rasterio.open(seen["results"]["OUTPUT"]) as surface:
         assert surface.res == (1000, 1000)
         assert next(surface.sample([(415_000, 115_500)]))[0] == pytest.approx(15_500 / 50, abs=15)
+    assert seen["layers"][0]["renderer"] == "singlebandpseudocolor"
 
 
 def test_values_are_predicted_at_points_in_another_crs(qgis, gauges, gauge_file, tmp_path):
@@ -99,6 +158,7 @@ def test_values_are_predicted_at_points_in_another_crs(qgis, gauges, gauge_file,
     seen = qgis.run("spatialclust:interpolateat", {**chosen, **TEMPORARY})
     assert seen["error"] is None
     assert read(seen["results"]["OUTPUT"])["prediction"].tolist() == pytest.approx([200, 400], abs=10)
+    assert seen["layers"][0]["renderer"] == "graduatedSymbol"
 
 
 def test_new_points_get_their_region(qgis, gauges, gauge_file, regions_file):
@@ -106,6 +166,16 @@ def test_new_points_get_their_region(qgis, gauges, gauge_file, regions_file):
     seen = qgis.run("spatialclust:assign", {**chosen, **TEMPORARY})
     assert seen["error"] is None
     assert same_groups(read(seen["results"]["OUTPUT"])["cluster"], gauges["rain"] // 300)
+
+
+def test_an_earlier_result_s_numbers_are_carried_forward(qgis, gauges, gauge_file, tmp_path):
+    sc.cluster(sc.read_nodes(gauges, variables=["rain"]), 3).to_file(tmp_path / "before.gpkg")
+    qgis.call(layer := qgis.add(gauge_file), "setSubsetString", "height > 100")
+    chosen = {"INPUT": layer, "VARIABLES": ["rain"], "K": 3, "PREVIOUS": f"{tmp_path}/before.gpkg|layername=regions"}
+    seen = qgis.run("spatialclust:cluster", {**chosen, **TEMPORARY})
+    assert seen["error"] is None
+    now, before = read(seen["results"]["OUTPUT"]), read(f"{tmp_path}/before.gpkg|layername=nodes").query("height > 100")
+    assert now["previous_cluster"].tolist() == now["cluster"].tolist() == before["cluster"].tolist()
 
 
 def test_a_model_chains_two_tools(qgis, gauges, gauge_file, tmp_path):
