@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import MANY, Floats, Ints
 from spatialclust.clustering.inputs import named_rows, nodes_and_graph, sorted_rows, space_of, whole_number
 from spatialclust.clustering.previous import Previous
 from spatialclust.distance.space import Space
@@ -176,7 +176,7 @@ class Job:
         if self.nodes.geographic:
             atlantic, pacific = (x + 180) % 360 - 180, x % 360
             x = (pacific if np.ptp(pacific) < 0.8 * np.ptp(atlantic) else atlantic) * np.cos(np.radians(y.mean()))
-        return np.asarray(x - _SOUTHWARD * y)
+        return np.asarray(x - _SOUTHWARD * y, np.float32 if len(x) > MANY else np.float64)
 
     def _load(self) -> Floats | None:
         if not self.bounds or self.bounds.by is None:

@@ -122,9 +122,14 @@ class Raster:
         """Rows and columns."""
         return next(iter(self.bands.values())).shape
 
+    @property
+    def grid(self) -> Grid:
+        """Where its cells lie."""
+        return Grid((self.shape[0], self.shape[1]), tuple(self.transform[:6]), self.crs)
+
     def centres(self) -> Floats:
         """The cells' centres, row by row."""
-        return Grid((self.shape[0], self.shape[1]), tuple(self.transform[:6])).centres()
+        return self.grid.centres()
 
 
 class LazyLayers(Mapping[str, Layer | Raster]):

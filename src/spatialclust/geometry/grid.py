@@ -16,6 +16,8 @@ from spatialclust.work import blocks
 if TYPE_CHECKING:
     from pyproj import CRS
 
+    from spatialclust.geometry.projection import Projection
+
 _ALIGNED = 0.02  # of a cell: files round their corners, and NetCDF's coordinates are often in single precision
 
 
@@ -35,6 +37,12 @@ class Grid:
     shape: tuple[int, int]
     transform: tuple[float, ...]
     crs: CRS | None = None
+
+    @classmethod
+    def across(cls, low: Floats, high: Floats, shape: tuple[int, int]) -> Grid:
+        """An image's pixels, from its lower left and upper right corners."""
+        width, height = (high - low) / shape[::-1]
+        return cls(shape, (width, 0.0, low[0], 0.0, -height, high[1]))
 
     @property
     def size(self) -> int:
@@ -80,6 +88,15 @@ class Grid:
             rows = np.floor((a * (y - f) - d * (x - c)) / (a * e - b * d))
             inside = (rows >= 0) & (rows < self.shape[0]) & (columns >= 0) & (columns < self.shape[1])
             return np.where(inside, rows * self.shape[1] + columns, -1).astype(np.intp)
+
+    def cells_under(self, pixels: Grid, projection: Projection) -> Ints:
+        """The cell that each pixel of a projected map shows, or -1."""
+        places = on_map = pixels.centres()
+        if projection.proj is not None:
+            places = projection.unprojected(on_map)
+            if projection.world:  # beyond its sides, a world map would go round again
+                places[~(np.abs(projection.points(places) - on_map).max(axis=1) < pixels.transform[0])] = np.nan
+        return self.cells_at(places)
 
     @cached_property
     def wraps(self) -> bool:

@@ -126,7 +126,9 @@ class Projection:
 
     def _project(self, lonlat: Floats) -> Floats:
         assert self.proj is not None
-        xy = np.stack(self.proj(lonlat[..., 0], lonlat[..., 1]), axis=-1)
+        # PROJ takes 360 for 0, which on a map from 0 to 360 is the other side.
+        lon = np.where(lonlat[..., 0] == self.west + 360, self.west + 360 - 1e-9, lonlat[..., 0])
+        xy = np.stack(self.proj(lon, lonlat[..., 1]), axis=-1)
         return np.where(np.isfinite(xy), xy, np.nan)
 
 

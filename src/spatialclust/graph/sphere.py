@@ -5,6 +5,7 @@ import numpy as np
 from spatialclust.arrays import Floats, Ints
 from spatialclust.geometry.lengths import unit_vectors
 from spatialclust.graph.mesh import Mesh, triangulate
+from spatialclust.work import blocks
 
 _FLAT = 1e-7  # of the points' extent: nearer than this to a plane, they lie on one circle
 _ROUNDING = 1e-14  # radians
@@ -40,8 +41,8 @@ def sphere_mesh(lonlat: Floats) -> Mesh:
     flat = (offsets[1:] / squared[1:, None]) @ _tangents(points[0]).T
     if _on_a_line(flat):  # all on one small circle: every triangulation is Delaunay
         return Mesh(points, *triangulate(offsets @ _tangents(points.mean(axis=0)).T))
-    corners, across = triangulate(flat)
-    return _near_side(points, *_closed(corners + 1, across))
+    del offsets, squared  # the triangulation needs the room
+    return _near_side(points, *_closed(*triangulate(flat)))
 
 
 def _longest(vectors: Floats) -> Floats:
@@ -69,7 +70,8 @@ def _round_circle(points: Floats, normal: Floats) -> Floats:
 
 
 def _closed(corners: Ints, across: Ints) -> tuple[Ints, Ints]:
-    """Join node 0, the centre of the projection, to the hull of the rest."""
+    """Join node 0, the centre of the projection, to the triangles of the rest, which number them from 0."""
+    corners += 1
     triangle, side = np.nonzero(across < 0)
     start, end = corners[triangle, side], corners[triangle, (side + 1) % 3]
     fan = len(corners) + np.arange(len(triangle))
@@ -82,10 +84,12 @@ def _closed(corners: Ints, across: Ints) -> tuple[Ints, Ints]:
 
 def _near_side(points: Floats, corners: Ints, across: Ints) -> Mesh:
     """Drop the triangles whose circumcircle holds a hemisphere or more: they close the hull round the back."""
-    a, b, c = (points.take(corner, axis=0) for corner in corners.T)
-    b -= a
-    c -= a
-    volume = np.einsum("ij,ij->i", a, np.cross(b, c))
-    keep = volume > _ROUNDING * np.sqrt(np.einsum("ij,ij->i", b, b) + np.einsum("ij,ij->i", c, c))
-    number = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
-    return Mesh(points, corners.compress(keep, axis=0), number.take(across.compress(keep, axis=0)))
+    keep = np.empty(len(corners), np.bool_)
+    for start, stop in blocks(len(corners), 2**14):
+        a, b, c = (points.take(corner, axis=0) for corner in corners[start:stop].T)
+        b -= a
+        c -= a
+        size = np.sqrt(np.einsum("ij,ij->i", b, b) + np.einsum("ij,ij->i", c, c))
+        keep[start:stop] = np.einsum("ij,ij->i", a, np.cross(b, c)) > _ROUNDING * size
+    number = np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, -1)
+    return Mesh(points, corners.compress(keep, axis=0), number[across.compress(keep, axis=0)])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.contract.model import Plot
 from spatialclust.errors import counted
 from spatialclust.geometry.grid import Grid
@@ -50,7 +50,7 @@ class _Picture:
 
     base: BaseMap
     pixels: Grid
-    covered: Any
+    covered: Bools
     cells: Ints
 
     @classmethod
@@ -58,16 +58,9 @@ class _Picture:
         assert isinstance(result.nodes, Cells)
         grid = result.nodes.grid
         base = base_map(replace(point_nodes(_frame(grid)), crs=grid.crs), ax)
-        low, high = view(base.projection, None)
-        side = float(base.size.max()) / _PIXELS
-        width, height = np.ceil(base.size / side).astype(int).tolist()
-        pixels = Grid((height, width), (side, 0, low[0], 0, -side, high[1]))
-        places = on_map = pixels.centres()
-        if result.nodes.geographic:
-            places = base.projection.unprojected(on_map)
-            if base.projection.world:  # beyond its sides, a world map would go round again
-                places[~(np.abs(base.projection.points(places) - on_map).max(axis=1) < side)] = np.nan
-        cells = grid.cells_at(places)
+        width, height = np.ceil(_PIXELS * base.size / base.size.max()).astype(int).tolist()
+        pixels = Grid.across(*view(base.projection, None), (height, width))
+        cells = grid.cells_under(pixels, base.projection)
         covered = (cells >= 0) & result.nodes.located[cells]
         return cls(base, pixels, covered.reshape(pixels.shape), cells[covered])
 
@@ -78,11 +71,11 @@ class _Picture:
         return image
 
     def show(self, image: Any, **style: Any) -> AxesImage:
-        """Lay an image over the map and its coast, which is coarser than most rasters' own."""
+        """Lay an image over the land, and under its coast."""
         from matplotlib.image import AxesImage
 
         (left, top), (right, bottom) = self.pixels.outline(1)[[0, -1]]
-        drawn = AxesImage(self.base.ax, extent=(left, right, bottom, top), origin="upper", zorder=1.45, **style)
+        drawn = AxesImage(self.base.ax, extent=(left, right, bottom, top), origin="upper", zorder=1.3, **style)
         drawn.set(data=image, transform=self.base.sheet, interpolation="nearest", in_layout=False)
         return self.base.ax.add_image(drawn)
 
@@ -105,8 +98,7 @@ def _zone_map(result: Clusters, ax: Axes) -> None:
     entries = legend.draw_representatives(ax, result, stars, white=True)
     if result.k <= MOST_NUMBERED:
         coarse = picture.spread(labels, -1)[::_COARSER, ::_COARSER]
-        side, _, left, _, _, top = picture.pixels.transform
-        grid = Grid(coarse.shape, (side * _COARSER, 0, left, 0, -side * _COARSER, top))
+        grid = Grid.across(*view(picture.base.projection, None), coarse.shape)
         number_regions(picture.base, zone_shapes(grid, coarse, result.k), picture.base.projection.points(stars))
     legend.cluster_legend(ax, result, entries)
     _title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")

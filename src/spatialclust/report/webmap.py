@@ -17,7 +17,7 @@ from spatialclust.plot.basemap import COAST, LAND, SEA, frame_of, land_under, vi
 from spatialclust.plot.coast import ashore, sea_over_regions
 from spatialclust.plot.numbers import deepest_points
 from spatialclust.report.fields import Json
-from spatialclust.report.image import image, lattice
+from spatialclust.report.image import image
 from spatialclust.report.points import point_set
 from spatialclust.report.sheet import Sheet
 
@@ -83,7 +83,7 @@ def _sheet(layers: Sequence[Layer | Raster], regions: Shapes) -> Sheet:
     """A sheet that holds the raster, or else all the points."""
     chief = layers[0]
     if isinstance(chief, Raster):
-        projection = Projection.of(lattice(chief), chief.crs)
+        projection = Projection.of(chief.grid.outline(), chief.crs)
         return Sheet(projection, *view(projection, None))
     every = [layer.nodes for layer in layers if isinstance(layer, Layer) and layer.nodes is not None]
     projection = Projection.of(np.vstack([nodes.xy for nodes in every if nodes.crs == chief.crs]), chief.crs)

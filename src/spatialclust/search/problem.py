@@ -23,6 +23,7 @@ from spatialclust.search.pyramid import Pyramid, common_groups
 from spatialclust.search.tree import Tree
 
 T = TypeVar("T")
+_VAST = 10_000_000  # nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +57,13 @@ class Problem:
         return self.built[key]  # type: ignore[no-any-return]
 
     def release_matrices(self) -> None:
-        """Forget the matrices that were built, which a result should not keep alive."""
-        for key in [key for key, thing in self.built.items() if hasattr(thing, "distances")]:
-            del self.built[key]
+        """Forget the matrices that were built, which a result should not keep alive; and a vast search's patches."""
+        vast = len(self) > _VAST
+        for key, thing in list(self.built.items()):
+            if hasattr(thing, "distances") or (vast and isinstance(key, tuple) and key[0] == "pyramid"):
+                del self.built[key]
+        if vast:
+            vars(self).pop("patches", None)
 
     @property
     def adjacency(self) -> Adjacency:

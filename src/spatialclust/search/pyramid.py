@@ -61,7 +61,7 @@ class Pyramid:
     def lower(self, labels: Ints, polish: Callable[[Patches, Ints], Ints] | None = None) -> Ints:
         """The finest patches' labels from the top's, polished at each level on the way down."""
         for groups, patches in zip(self.groups[::-1], self.levels[-2::-1], strict=True):
-            labels = labels.take(groups)
+            labels = labels[groups]
             if polish:
                 labels = polish(patches, labels)
         return labels
