@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 SUITES = (
+    "shape",
     "quality",
     "speed",
     "analysis",

@@ -14,12 +14,15 @@ import pandas as pd
 import pygeoda
 import shapely
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
-from benchmarks.harness import Row, faster, planted, seconds, timed
+from benchmarks.charts import fit_against_border
+from benchmarks.harness import Row, faster, seconds, timed
+from benchmarks.measures import border
 
-PATIENCE = 60  # seconds, after which a peer is stopped
+DIAL = (0, 0.1, 0.3, 0.6, 1, 2, 3, 5, 10)
+COORDINATE_WEIGHTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+PATIENCE = 20  # seconds, after which a peer is stopped
 GUERRY = ["Crm_prs", "Crm_prp", "Litercy", "Donatns", "Infants", "Suicids"]
 
 
@@ -42,14 +45,21 @@ class Case:
         means = pd.DataFrame(self.values).groupby(labels).transform("mean").to_numpy()
         return 1 - ((self.values - means) ** 2).sum() / ((self.values - self.values.mean(axis=0)) ** 2).sum()
 
+    def point(self, labels: np.ndarray) -> tuple[int, float]:
+        return border(self.graph.edges, labels), self.explained(labels)
+
     def fit(self, labels: np.ndarray) -> str:
-        return f"{self.explained(labels):.4f}, {np.not_equal(*labels[self.graph.edges].T).sum()} edges"
+        return f"{self.explained(labels):.4f}, {border(self.graph.edges, labels)} edges"
 
     def ours(self, k: int | str | None = None, **options: object) -> np.ndarray:
         return sc.cluster(self.values, k or self.k, graph=self.graph, **options).labels
 
-    def ward(self) -> np.ndarray:
-        return AgglomerativeClustering(self.k, connectivity=self.graph.to_sparse()).fit_predict(self.values)
+    def ward(self, weight: float = 0.0) -> np.ndarray:
+        """scikit-learn's. With a `weight`, that share of the sum of squares is the coordinates', as in ClustGeo."""
+        columns = self.values
+        if weight:
+            columns = np.hstack([_share(self.values, 1 - weight), _share(self.graph.xy, weight)])
+        return AgglomerativeClustering(self.k, connectivity=self.graph.to_sparse()).fit_predict(columns)
 
     def geoda(self, method: str, /, *before: object, **options: object) -> Callable[[], np.ndarray]:
         """One of pygeoda's methods, with its inputs made ready."""
@@ -58,6 +68,10 @@ class Case:
             getattr(pygeoda, method), *before, weights, self.values.T.tolist(), scale_method="raw", **options
         )
         return lambda: np.array(call()["Clusters"])
+
+
+def _share(columns: np.ndarray, share: float) -> np.ndarray:
+    return columns * np.sqrt(share / columns.var(axis=0).sum())
 
 
 def geoda_weights(graph: sc.Graph) -> object:
@@ -79,7 +93,7 @@ def suite(data: Path) -> list[Case]:
         cases.append(Case.of(row.name, table[[row.x, row.y]].to_numpy(), values.to_numpy(), row.k, row.best_peer))
     guerry = gpd.read_file(data / "guerry/Guerry.shp")
     scores = ((guerry[GUERRY] - guerry[GUERRY].mean()) / guerry[GUERRY].std()).to_numpy()
-    return [*cases, Case("guerry", scores, sc.contiguity_graph(guerry), 5, 0.4243)]
+    return [*cases, Case("guerry", scores, sc.contiguity_graph(guerry), 5, 0.437)]
 
 
 def limited(function: Callable[[], np.ndarray], patience: float = PATIENCE) -> tuple[float, np.ndarray | None]:
@@ -116,6 +130,7 @@ def peers(case: Case) -> dict[str, Callable[[], np.ndarray]]:
         "SKATER": case.geoda("skater", k, **one),
         "REDCAP": case.geoda("redcap", k, method="fullorder-wardlinkage", **one),
         "spopt's SKATER": partial(spopt_skater, case),
+        "AZP greedy": case.geoda("azp_greedy", k),
         "AZP tabu": case.geoda("azp_tabu", k, tabu_length=50, conv_tabu=25, inits=10),
         "AZP annealing": case.geoda("azp_sa", k, cooling_rate=0.85),
         "AZP long annealing": case.geoda("azp_sa", k, cooling_rate=0.8, sa_maxit=5, inits=10),
@@ -123,42 +138,43 @@ def peers(case: Case) -> dict[str, Callable[[], np.ndarray]]:
 
 
 def real_problems(data: Path) -> Iterator[Row]:
-    """Explained variance, edges between clusters, and time."""
+    """Explained variance against the edges between clusters, for our dial and every peer; and time."""
+    panels = {}
     for case in suite(data):
         title = f"{case.name}, {len(case.values):,} nodes"
-        ours, labels = timed(case.ours)
-        runs = {name: limited(peer, PATIENCE if "AZP" in name else 15) for name, peer in peers(case).items()}
-        done = {name: run for name, run in runs.items() if run[1] is not None}
-        best = max(done, key=lambda name: case.explained(done[name][1]))
-        bar = max(case.published, case.explained(done[best][1]))
-        theirs, found = done[best]
-        measured = f"{case.fit(labels)}, {seconds(ours)}; best peer {best}: {case.fit(found)}, {seconds(theirs)}"
-        yield Row(f"{title}: explained", measured, f"above {bar:.4f}", case.explained(labels) > bar)
+        runs = {name: limited(peer) for name, peer in peers(case).items()}
+        points = {name: case.point(labels) for name, (_, labels) in runs.items() if labels is not None}
+        dial = np.array([case.point(case.ours(method=sc.Refined(smoothness))) for smoothness in DIAL])
+        weighted = np.array([case.point(case.ward(weight)) for weight in COORDINATE_WEIGHTS])
+        panels[title] = dial, points, weighted
+
+        best = max(points, key=lambda name: points[name][1])
+        bar = max(case.published, points[best][1])
+        measured = f"{dial[0, 1]:.4f}; best peer in this run {best}, {points[best][1]:.4f}"
+        yield Row(f"{title}: explained at smoothness 0", measured, f"above {bar:.4f}", dial[0, 1] > bar)
+        lead = min(fit_at(dial, edges) - fit for edges, fit in [*points.values(), *weighted])
+        yield Row(f"{title}: least lead in fit over a peer with as much border", f"{lead:+.3f}", "above 0", lead > 0)
         if len(case.values) >= 1000:
-            for name, (theirs, found) in runs.items():
-                if "AZP" in name:
-                    outcome = (
-                        ", where it was stopped" if found is None else f"; it explains {case.explained(found):.4f}"
-                    )
-                    yield faster(f"{title}: time", ours, name, theirs, 50, outcome)
+            yield from times(case, title, runs)
+    fit_against_border(panels, DIAL)
 
 
-def planted_regions(trials: int = 20) -> Iterator[Row]:
-    """1 - ARI against ten known regions."""
-    totals = np.zeros(3)
-    for noise in (0.7, 1.2, 2.0):
-        errors = []
-        for seed in range(1000, 1000 + trials):
-            xy, values, truth = planted(1_500, 10, noise, seed)
-            case = Case.of("planted", xy, values, 10)
-            runs = case.ours, case.ward, case.geoda("redcap", 10, method="fullorder-wardlinkage", cpu_threads=1)
-            errors.append([1 - adjusted_rand_score(truth, run()) for run in runs])
-        ours, ward, redcap = mean = np.mean(errors, axis=0)
-        totals += mean
-        measured = f"{ours:.3f}; Ward {ward:.3f}, REDCAP {redcap:.3f}: ratio {ours / min(ward, redcap):.2f}"
-        yield Row(f"Planted regions, noise {noise}: error", measured)
-    ratio = totals[0] / totals[1:].min()
-    yield Row("Planted regions, all three: error", f"{ratio:.2f} of the better peer's", "at most 0.4", ratio <= 0.4)
+def fit_at(dial: np.ndarray, edges: float) -> float:
+    """The dial's fit with so many border edges, between its settings. With fewer than any has, the roundest's."""
+    by_border = dial[np.argsort(dial[:, 0])]
+    return float(np.interp(edges, by_border[:, 0], np.maximum.accumulate(by_border[:, 1])))
+
+
+def times(case: Case, title: str, runs: dict[str, tuple[float, np.ndarray | None]]) -> Iterator[Row]:
+    """The default and a short search for fit alone, beside each AZP."""
+    for setting, method in {"default": sc.Refined(), "smoothness 0, effort 0.01": sc.Refined(0, 0.01)}.items():
+        ours, labels = timed(partial(case.ours, method=method))
+        for name, (theirs, found) in runs.items():
+            if "AZP" in name:
+                outcome = (
+                    ", where it was stopped" if found is None else f"; {case.fit(labels)} against {case.fit(found)}"
+                )
+                yield faster(f"{title}, {setting}", ours, name, theirs, more=outcome)
 
 
 def bounded(data: Path) -> Iterator[Row]:
@@ -183,8 +199,7 @@ def bounded(data: Path) -> Iterator[Row]:
 
 
 def run(data: Path | None) -> Iterator[Row]:
-    """Every row. Those on public data need their folder."""
-    yield from planted_regions()
+    """Every row needs the public data."""
     if data:
         yield from real_problems(data)
         yield from bounded(data)

@@ -22,14 +22,15 @@ from spatialclust.search.state import ClusterTotals, Ground
 class Objective(NamedTuple):
     """The prices, and the bounds on a cluster's load.
 
-    `stay` is the price of each node that leaves its home, and `fit` that of the sum of squares itself. `unit` is a
-    typical node's load, in which a breach of the bounds is counted. `warmth` is the temperature at which borders
-    between single nodes melt.
+    `neck` is the price of each node that hangs by a thread, `stay` that of each that leaves its home, and `fit` that of
+    the sum of squares itself. `unit` is a typical node's load, in which a breach of the bounds is counted. `warmth` is
+    the temperature at which borders between single nodes melt.
     """
 
     toll: float = 0.0
     roundness: float = 0.0
     spread: float = 0.0
+    neck: float = 0.0
     stay: float = 0.0
     fit: float = 1.0
     warmth: float = 1.0

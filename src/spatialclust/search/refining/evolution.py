@@ -6,7 +6,7 @@ A child's patches are cut along the borders of both its parents, so it can take 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,6 +18,7 @@ from spatialclust.search.moments import Moments
 from spatialclust.search.objective import Objective
 from spatialclust.search.patches import Patches
 from spatialclust.search.pyramid import Pyramid, common_groups
+from spatialclust.search.refining.necks import hanging
 from spatialclust.search.refining.prices import Residue, priced
 from spatialclust.work import in_parallel
 
@@ -48,7 +49,8 @@ class Evolution:
         population, sizes = [start], self._generations()
         for generation, size in enumerate(sizes):
             objective = priced(self.residue, population[0], self.smoothness, self.bounded)
-            ranked = sorted(map(Chain(self.patches, objective, rng).score, population))
+            chain = Chain(self.patches, objective, rng)
+            ranked = sorted(_with_necks(chain, chain.score(labels)) for labels in population)
             if generation > 1 and _agreed(ranked):
                 break
             families = _couples(ranked, size, rng) if generation else self._founders(ranked[0], size)
@@ -56,8 +58,8 @@ class Evolution:
             title = f"Refining, round {generation + 1} of {len(sizes)}"
             children = in_parallel(title, breed, list(zip(families, rng.spawn(size), strict=True)))
             population = [child.labels for child in sorted(children)]
-        chain = Chain(self.patches, objective, rng)
-        return chain.anneal(population[0], int(_LAST_SWEEPS * self.effort**0.5), 1.0, hard=True).labels, objective
+        last = chain.anneal(population[0], int(_LAST_SWEEPS * self.effort**0.5), 1.0, hard=True)
+        return min(_with_necks(chain, each) for each in (last, chain.score(population[0]))).labels, objective
 
     def _generations(self) -> list[int]:
         """How many children each has. With many clusters each child costs more, so there are fewer."""
@@ -93,13 +95,20 @@ class Evolution:
         heat = _GENTLE if len(parents) > 1 else MELTING
         for level, groups in zip(pyramid.levels[::-1], [*pyramid.groups[::-1], None], strict=True):
             sweeps = int(_SWEEPS * min((len(self.patches) / len(level)) ** 0.7, 5) * min(self.effort, 1) ** 0.25)
-            child = Chain(level, objective, rng).polish(labels, sweeps, heat)
+            chain = Chain(level, objective, rng)
+            child = chain.polish(labels, sweeps, heat)
             labels = child.labels if groups is None else child.labels.take(groups)
-        return min([child, *parents[:1]])
+        return min([_with_necks(chain, child), *parents[:1]])
 
     def _visits(self) -> int:
         for_each = min(_VISITS, 500 + 200_000 / self.k, 20 * len(self.patches))
         return int(for_each * self.k * self.effort**0.5 * min(1, 24 / (8 + self.patches.moments.means.shape[1])))
+
+
+def _with_necks(chain: Chain, score: Score) -> Score:
+    if not chain.objective.neck:
+        return score
+    return replace(score, energy=score.energy + chain.objective.neck * hanging(chain.patches, score.labels))
 
 
 def _couples(ranked: list[Score], size: int, rng: np.random.Generator) -> list[list[Score]]:

@@ -26,6 +26,7 @@ from spatialclust.search.patches import Patches
 from spatialclust.search.pyramid import Pyramid
 
 _NOISE_TOLL, _FINE_TOLL, _BROAD_TOLL, _SPREAD = 1.1, 2.4, 0.5, 0.03
+_NECK = 1.5  # times the structure for each node, for each that hangs by a thread
 _FAINT = 0.06  # of the noise. Less structure than this is ignored, or a faint region, once missed, would be priced out.
 _EVENNESS, _MOST_EVENNESS = 0.15, 2.0
 _ROUND = 20.0  # a smoothness at which clusters are round and even
@@ -113,6 +114,7 @@ def priced(residue: Residue, labels: Ints, smoothness: float, bounded: Objective
         toll=toll,
         roundness=roundness / sparseness,
         spread=spread * k / n,
+        neck=min(smoothness, 1.0) * _NECK * structure / n,
         stay=_STAY * within / n,
         warmth=max(toll, within / n / residue.n_variables / 2),
     )

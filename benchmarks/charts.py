@@ -1,0 +1,32 @@
+"""The charts that the benchmarks draw for the manual."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).parents[1] / "docs"
+OURS, PEER, GREY = "#0072b2", "#d55e00", "#777777"
+MARKERS = {"Ward": "s", "SKATER": "^", "REDCAP": "D", "AZP": "x"}
+
+
+def fit_against_border(panels: dict[str, tuple], dial: Sequence[float]) -> None:
+    """For each problem: our dial's points, each peer's point, and those of Ward with weighted coordinates."""
+    figure = Figure((11, 5.6), layout="constrained")
+    axes = figure.subplots(2, 4).ravel()
+    for ax, (title, (ours, peers, weighted)) in zip(axes, panels.items(), strict=False):
+        ax.plot(*ours.T, "o-", color=OURS, markersize=3, label="spatialclust, smoothness 0 to 10")
+        ax.plot(*ours[dial.index(1)], "*", color=OURS, markersize=14, label="the default")
+        ax.plot(*weighted.T, "o--", color=GREY, markersize=3, label="Ward with weighted coordinates")
+        for family, marker in MARKERS.items():
+            points = np.array([point for name, point in peers.items() if family in name]).reshape(-1, 2)
+            ax.plot(*points.T, marker, color=PEER, markersize=5, label=family)
+        ax.set_title(title, loc="left", fontsize=10)
+        ax.tick_params(labelsize=8)
+        ax.spines[["top", "right"]].set_visible(False)
+    axes[-1].axis("off")
+    axes[-1].legend(handles=axes[0].lines, loc="center", frameon=False, fontsize=9)
+    figure.supxlabel("Edges between clusters: fewer is a simpler map", fontsize=10)
+    figure.supylabel("Variance explained", fontsize=10)
+    figure.savefig(DOCS / "fit_and_border.png", dpi=110)
