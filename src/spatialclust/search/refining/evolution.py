@@ -1,7 +1,7 @@
 """The search for the best clusters: make many, and breed the best, on ever new coarse graphs.
 
 A child's patches are cut along the borders of both its parents, so it can take any stretch of border from either
-(Sanders and Schulz 2012). Prices are set anew for each generation, from the best clusters so far.
+(Sanders and Schulz 2012). Prices are set anew for each generation, from the better half of the last.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class Evolution:
         """The best clusters found, and the objective that they were judged by."""
         population, sizes = [start], self._generations()
         for generation, size in enumerate(sizes):
-            objective = priced(self.residue, population[0], self.smoothness, self.bounded)
+            objective = priced(self.residue, population[: 1 + len(population) // 2], self.smoothness, self.bounded)
             chain = Chain(self.patches, objective, rng)
             ranked = sorted(_with_necks(chain, chain.score(labels)) for labels in population)
             if generation > 1 and _agreed(ranked):

@@ -11,15 +11,12 @@ from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.paths import grow
 from spatialclust.search.patches import Patches
 
-_DEPTH = 0.04  # edges, over the root of a cluster's size: what lies nearer its border than this is not of its core
-_FEWEST = 250  # nodes. In a smaller cluster, a thread is hard to tell from a narrow place.
+_DEPTH = 0.08  # edges, over the root of a cluster's size: what lies nearer its border than this is not of its core
 
 
 def hanging(patches: Patches, labels: Ints) -> float:
-    """The nodes of large clusters that are nearest to a piece of their cluster's core other than the largest."""
+    """The nodes that are nearest to a piece of their cluster's core other than the largest."""
     adjacency, sizes = patches.adjacency, totals(labels, patches.size)
-    if sizes.max() <= _FEWEST:
-        return 0.0
     inside = adjacency.within(labels)
     hops = np.sqrt(patches.size).take(inside.edges).mean(axis=1)
     on_border = np.full(len(labels), -1)
@@ -28,4 +25,4 @@ def hanging(patches: Patches, labels: Ints) -> float:
     lobes, _ = grow(inside, hops, np.where(in_core, inside.within(in_core).parts, -1))
     in_lobe = totals(lobes + 1, patches.size)[lobes + 1]
     bodies = in_lobe[best_of_each(labels, -in_lobe)]
-    return float(np.sum(np.maximum(sizes - bodies, 0.0) * np.clip(sizes / _FEWEST - 1, 0.0, 1.0)))
+    return float(np.maximum(sizes - bodies, 0.0).sum())

@@ -5,10 +5,11 @@ and far-flung clusters can chase. Each is priced in its own terms:
 
     noise  = half the mean squared distance across the edges inside clusters
     S      = W - n × noise, the structure that is left
-    toll   = (1.1 × noise + 2.4 × S / n) / variables + 0.5 × S / (4 √(n k))
-    spread = 0.03 × S × k / n
+    toll   = (1.1 × noise + 1.8 × S / n) / variables + 0.42 × S / (4 √(n k))
+    spread = 0.06 × S × k / n
+    neck   = S / n
 
-k round clusters have about 4 √(n k) border edges and a layout sum of squares of about n / k, so the last two terms keep
+k round clusters have about 4 √(n k) border edges and a layout sum of squares of about n / k, so the terms in S keep
 their weight at any scale. Where only noise is left, S is 0 and the objective is that of a Potts model.
 """
 
@@ -25,8 +26,7 @@ from spatialclust.search.objective import Objective
 from spatialclust.search.patches import Patches
 from spatialclust.search.pyramid import Pyramid
 
-_NOISE_TOLL, _FINE_TOLL, _BROAD_TOLL, _SPREAD = 1.1, 2.4, 0.5, 0.03
-_NECK = 1.5  # times the structure for each node, for each that hangs by a thread
+_NOISE_TOLL, _FINE_TOLL, _BROAD_TOLL, _SPREAD = 1.1, 1.8, 0.42, 0.06
 _FAINT = 0.06  # of the noise. Less structure than this is ignored, or a faint region, once missed, would be priced out.
 _EVENNESS, _MOST_EVENNESS = 0.15, 2.0
 _ROUND = 20.0  # a smoothness at which clusters are round and even
@@ -88,10 +88,10 @@ class Residue:
         return float(max(self.all_steps - self.steps[crossing].sum(dtype=np.float64), 0.0) / max(inside, 1))
 
 
-def priced(residue: Residue, labels: Ints, smoothness: float, bounded: Objective) -> Objective:
-    """The objective, with its prices set by what these clusters leave."""
-    n, k = float(residue.patches.size.sum()), int(labels.max()) + 1
-    within, noise = residue.within(labels), residue.noise(labels)
+def priced(residue: Residue, clusterings: list[Ints], smoothness: float, bounded: Objective) -> Objective:
+    """The objective, with its prices set by what some clusterings leave on average, which is steadier than one's."""
+    n, k = float(residue.patches.size.sum()), int(clusterings[0].max()) + 1
+    within, noise = np.mean([(residue.within(labels), residue.noise(labels)) for labels in clusterings], axis=0)
     faint = _FAINT * residue.n_values * noise
     structure = max(within - residue.n_values * noise - faint, 0.0)
     if residue.squares:
@@ -114,7 +114,7 @@ def priced(residue: Residue, labels: Ints, smoothness: float, bounded: Objective
         toll=toll,
         roundness=roundness / sparseness,
         spread=spread * k / n,
-        neck=min(smoothness, 1.0) * _NECK * structure / n,
+        neck=min(smoothness, 1.0) * structure / n,
         stay=_STAY * within / n,
         warmth=max(toll, within / n / residue.n_variables / 2),
     )
