@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+import spatialclust as sc
+from spatialclust.datasets import us_rainfall
+
 DOCS = Path(__file__).parents[1] / "docs"
 OURS, PEER, GREY = "#0072b2", "#d55e00", "#777777"
 MARKERS = {"Ward": "s", "SKATER": "^", "REDCAP": "D", "AZP": "x"}
@@ -30,3 +33,14 @@ def fit_against_border(panels: dict[str, tuple], dial: Sequence[float]) -> None:
     figure.supxlabel("Edges between clusters: fewer is a simpler map", fontsize=10)
     figure.supylabel("Variance explained", fontsize=10)
     figure.savefig(DOCS / "fit_and_border.png", dpi=110)
+
+
+def dial() -> None:
+    """The demo at four settings of smoothness."""
+    figure = Figure((11, 7), layout="constrained")
+    for ax, smoothness in zip(figure.subplots(2, 2).ravel(), (0, 1, 3, 10), strict=True):
+        result = sc.cluster(us_rainfall(), 9, method=sc.Refined(smoothness))
+        result.plot(ax=ax).get_legend().remove()
+        figures = f"explains {result.explained:.0%}, compactness {result.compactness:.2f}"
+        ax.set_title(f"Smoothness {smoothness}{' (the default)' if smoothness == 1 else ''}: {figures}", loc="left")
+    figure.savefig(DOCS / "smoothness.png", dpi=100)

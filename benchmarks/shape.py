@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
+from benchmarks.charts import dial
 from benchmarks.harness import Row, bent, planted, seconds, timed
 from benchmarks.measures import border, detour, hanging, moved
 from benchmarks.quality import Case
@@ -131,6 +132,7 @@ def walker_lake(data: Path) -> Row:
 
 def run(data: Path | None) -> Iterator[Row]:
     """Every row. Those on public data need their folder."""
+    dial()
     yield from true_shapes()
     if data:
         yield from shapes("The suite and the demo", suite(data), judged=True)
