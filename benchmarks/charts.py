@@ -42,5 +42,5 @@ def dial() -> None:
         result = sc.cluster(us_rainfall(), 9, method=sc.Refined(smoothness))
         result.plot(ax=ax).get_legend().remove()
         figures = f"explains {result.explained:.0%}, compactness {result.compactness:.2f}"
-        ax.set_title(f"Smoothness {smoothness}{' (the default)' if smoothness == 1 else ''}: {figures}", loc="left")
+        ax.set_title(f"Smoothness {smoothness}: {figures}", loc="left", fontsize=11)
     figure.savefig(DOCS / "smoothness.png", dpi=100)
