@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -92,6 +93,13 @@ def test_workbook_with_a_title_and_a_sheet_of_notes(tmp_path, places):
     assert_clean(read_nodes(path))
     with pytest.raises(InputError, match="notes, data"):
         read_nodes(path, layer="rain")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no colon in a file's name")
+def test_a_colon_in_a_relative_name_makes_no_address(tmp_path, places, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    places.to_parquet(tmp_path / "run-12:00.parquet")
+    assert_clean(read_nodes("run-12:00.parquet"))
 
 
 def test_parquet_and_geoparquet(tmp_path, places):

@@ -55,7 +55,7 @@ def _of_file(path: Path, layer: str | int | None, test: HeaderTest | None, encod
         return read_workbook(path, layer, test)
     if suffix in _PARQUET:
         _refuse_layer(layer, "A Parquet file")
-        return _of_frame(_read_parquet(path))
+        return _of_frame(_read_parquet(path.absolute()))  # Arrow takes "12:00.parquet" for a URI
     if suffix in _NETCDF:
         _refuse_layer(layer, "A NetCDF file")
         return read_netcdf(path)
