@@ -3,9 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from spatialclust.clustering import run as clustering
+from spatialclust.tasks import sites
+from spatialclust.write import workbook
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,26 @@ def test_an_output_that_is_an_input_is_refused_before_anything_is_read(run, line
 
 def test_all_edges_needs_a_geopackage(run):
     assert "applies only to a .gpkg" in run("cluster in.csv -k 2 -o out.csv --all-edges", code=2).stderr
+
+
+@pytest.mark.parametrize("command", ["cluster", "sites"])
+@pytest.mark.parametrize(
+    ("name", "more", "message"),
+    [
+        ("out.shp", {f"c{number}": 1 for number in range(260)}, "266 columns, but a shapefile holds 255"),
+        ("out.shp", {"remark": "é" * 128}, "text of 256 bytes"),
+        ("out.xlsx", {}, "60 rows, but a workbook holds 50"),
+        ("out.gpkg", {f"c{number}": 1 for number in range(2000)}, "2,006 columns, but a GeoPackage holds"),
+    ],
+)
+def test_a_format_too_small_for_the_input_is_refused_before_the_work(
+    run, gauges, monkeypatch, command, name, more, message
+):
+    pd.concat([gauges, pd.DataFrame(more, index=gauges.index)], axis=1).to_csv("in.csv", index=False)
+    monkeypatch.setattr(workbook, "_MOST_ROWS", 50)
+    monkeypatch.setattr(clustering, "cluster", None)
+    monkeypatch.setattr(sites, "select_sites", None)
+    assert message in run(f"{command} in.csv -k 2 --vars rain -o {name}", code=2).stderr
 
 
 def test_running_out_of_memory_is_one_message(run, gauges, monkeypatch):

@@ -61,6 +61,7 @@ def cluster(
 
     nodes = columns.read(sources if len(sources) > 1 else sources[0], **variables.options())
     _check_files(files, nodes)
+    files.check_holds(nodes)
     groups = checks.groups and str(nodes.column(checks.groups).name)
     options = {"method": chosen, "bounds": bounds, "previous": previous, "seed": seed, **vars(measure)}
     result = run.cluster(nodes, count, graph=filters.graph(nodes), **options)

@@ -21,6 +21,7 @@ from spatialclust.write.files import (
 )
 
 if TYPE_CHECKING:
+    from spatialclust.nodes.model import Nodes
     from spatialclust.result import Result
 
 
@@ -78,6 +79,13 @@ class Outputs:
         inputs = [item for item in given if isinstance(item, str | Path) and not any(item is path for path in targets)]
         for path in targets:
             check_not_read(path.expanduser(), (file for item in inputs for file in files_behind(str(item))))
+
+    def check_holds(self, nodes: "Nodes") -> None:
+        """Refuse an output whose format cannot hold the input, for a result that has the input's rows."""
+        if self.output:
+            from spatialclust.write.results import check_holds
+
+            check_holds(self.output, nodes)
 
     @property
     def figures(self) -> list[tuple[str, Path]]:

@@ -87,6 +87,8 @@ def sites(
     if add is not None and only_adding:
         files.present(add_sites(nodes, add, candidates=candidates, land=filters.land, include_closed=include_closed))
         return
+    if add is None:
+        files.check_holds(nodes)
     result = select_sites(nodes, k, graph=filters.graph(nodes), include_closed=include_closed, **options)
     estimates = result.estimate(files.new_series) if files.estimates else None
     files.present(result if add is None else add_sites(result, add, candidates=candidates))

@@ -59,7 +59,7 @@ def write_shapefile(layer: Layer, path: Path) -> list[str]:
     """With the .shx, .dbf, .prj and .cpg beside it."""
     layer, notes = layer.named(str.lower, reserved=("geometry",))
     table, changes = as_arrow(layer.table, _shapefile_holds)
-    _check_fit(layer, table)
+    check_fits_shapefile(layer, table)
     names = _short_names(layer)
     notes += changes + _rounding(table)
     if cut := [f'"{old}" as "{new}"' for old, new in zip(table.column_names, names, strict=True) if old != new]:
@@ -166,7 +166,8 @@ def _rounding(table: pa.Table) -> list[str]:
     return [f"Rounded {total} in {listed(counts)} to a shapefile's {_DECIMALS} decimal places."] if counts else []
 
 
-def _check_fit(layer: Layer, table: pa.Table) -> None:
+def check_fits_shapefile(layer: Layer, table: pa.Table) -> None:
+    """Refuse a layer, with its table from `as_arrow`, that a shapefile cannot hold."""
     remedy = "Write a .gpkg or .fgb file."
     if layer.geometry_type == "Unknown":
         raise InputError(f"A shapefile holds one kind of geometry, but the input has several. {remedy}")

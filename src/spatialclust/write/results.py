@@ -6,21 +6,42 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spatialclust.contract.features import as_features, border_layer
+from spatialclust.contract.features import as_features, border_layer, node_layer
 from spatialclust.contract.layers import Layer, Raster
 from spatialclust.contract.model import Contract
 from spatialclust.errors import InputError, counted
 from spatialclust.geometry.projection import require_coordinates
+from spatialclust.nodes.cells.model import Cells
+from spatialclust.nodes.model import Nodes
 from spatialclust.regions.clusters import Clusters
+from spatialclust.write.columns import as_arrow
 from spatialclust.write.files import MANY_NODES, RASTER_SUFFIXES, replacing
 from spatialclust.write.formats import write_csv, write_parquet
-from spatialclust.write.gdal import write_flatgeobuf, write_shapefile
+from spatialclust.write.gdal import check_fits_shapefile, write_flatgeobuf, write_shapefile
 from spatialclust.write.geojson import write_geojson
-from spatialclust.write.geopackage import write_geopackage
+from spatialclust.write.geopackage import check_fits_geopackage, write_geopackage
 from spatialclust.write.raster import write_geotiff, write_style
-from spatialclust.write.workbook import write_workbook
+from spatialclust.write.workbook import check_fits_workbook, write_workbook
 
 _ONE_LAYER = {".parquet": write_parquet, ".geojson": write_geojson, ".fgb": write_flatgeobuf, ".shp": write_shapefile}
+
+
+def check_holds(path: Path, nodes: Nodes) -> None:
+    """Refuse, before the work, a format that cannot hold even the input's own rows and columns."""
+    suffix = path.suffix.lower()
+    if isinstance(nodes, Cells):
+        if suffix not in (".shp", ".xlsx"):  # a GeoPackage gets only the regions
+            return
+        nodes = nodes.take(np.flatnonzero(nodes.located))
+    layer = node_layer(nodes, {})
+    if suffix == ".gpkg":
+        check_fits_geopackage("nodes", layer)
+    elif suffix == ".shp":
+        check_fits_shapefile(layer, as_arrow(layer.table, None)[0])
+    elif suffix == ".xlsx":
+        check_fits_workbook(as_arrow(layer.table, None)[0])
+    if suffix not in (".csv", ".xlsx"):
+        _require_geometry(layer, path)
 
 
 def write_data(result: Contract, path: Path, overwrite: bool, all_edges: bool) -> list[str]:

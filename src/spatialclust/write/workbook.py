@@ -29,7 +29,7 @@ def write_workbook(layers: Mapping[str, Layer], path: Path) -> list[str]:
     for name, layer in layers.items():
         layer, renamings = layer.named(str)
         tables[name], changes = as_arrow(layer.table, _holds)
-        _check_fit(tables[name])
+        check_fits_workbook(tables[name])
         notes += renamings + changes
     memory = io.BytesIO()
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -55,7 +55,8 @@ def _holds(column: pa.Array) -> bool:
     return is_plain(column)
 
 
-def _check_fit(table: pa.Table) -> None:
+def check_fits_workbook(table: pa.Table) -> None:
+    """Refuse a table of `as_arrow` that is too large for a sheet."""
     texts = [column for column in table.columns if pa.types.is_large_string(column.type)]
     letters = int(max((largest(pc.utf8_length(column)) for column in texts), default=0))
     for noun, size, most in [

@@ -34,17 +34,22 @@ _STYLE_COLUMNS = pa.schema(
 )
 
 
+def check_fits_geopackage(name: str, layer: Layer) -> None:
+    """Refuse a layer with too many columns."""
+    if layer.table.shape[1] > _MOST_COLUMNS:
+        raise InputError(
+            f"The {name} layer has {layer.table.shape[1]:,} columns, but a GeoPackage holds {_MOST_COLUMNS:,}. "
+            "Write a .parquet or .csv file."
+        )
+
+
 def write_geopackage(
     result: Contract, layers: Mapping[str, Layer], notes: list[str], path: Path, overwrite: bool
 ) -> list[str]:
     """Write the layers and the run, beside what the file holds already. Returns the notes, with any of its own."""
     layers, tables, notes = dict(layers), {}, list(notes)
     for name, layer in layers.items():
-        if layer.table.shape[1] > _MOST_COLUMNS:
-            raise InputError(
-                f"The {name} layer has {layer.table.shape[1]:,} columns, but a GeoPackage holds {_MOST_COLUMNS:,}. "
-                "Write a .parquet or .csv file."
-            )
+        check_fits_geopackage(name, layer)
         # SQLite ignores letter case, and GeoPandas would hide a column called geometry behind its own.
         layers[name], renamings = layer.named(str.lower, reserved=("geometry",))
         tables[name], changes = as_arrow(layers[name].table, _holds)
