@@ -72,9 +72,9 @@ def _matched_rows(earlier: Nodes, labels: Ints, nodes: Nodes) -> Ints:
         return np.arange(len(nodes)) if in_order else by_id
     from scipy.spatial import KDTree
 
-    from spatialclust.regions.locate import moved
+    from spatialclust.geometry.projection import reprojected
 
-    then = earlier.xy if nodes.crs is None else moved(earlier, nodes.crs)
+    then = reprojected(earlier.xy, earlier.crs, nodes.crs or earlier.crs)
     near = _SAME_PLACE * (np.ptp(nodes.xy[nodes.located], axis=0).max() or 1.0)
     placed = np.flatnonzero(~np.isnan(then[:, 0]))
     placed = placed[np.lexsort([labels[placed], *then[placed].T])]  # so that ties do not go by row order

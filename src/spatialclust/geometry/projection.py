@@ -26,6 +26,21 @@ def require_coordinates(xy: Floats, product: str) -> None:
         raise InputError(f"No node has coordinates, so there can be no {product}. Give coordinates, or write a .csv.")
 
 
+def reprojected(xy: Floats, source: CRS | None, target: CRS | None) -> Floats:
+    """Points in another CRS, or NaN where it cannot hold one. Those without a CRS are taken to be in it already."""
+    if source is None or (target is not None and target.equals(source, ignore_axis_order=True)):
+        return xy
+    if target is None or target.geodetic_crs is None or source.geodetic_crs is None:
+        raise InputError(
+            f'The points are in the CRS "{source.name}", which cannot be matched with that of the nodes '
+            f"({target.name if target else 'none'}). Give the nodes' crs, or the points in the nodes' own coordinates."
+        )
+    from pyproj import Transformer
+
+    xy = np.column_stack(Transformer.from_crs(source, target, always_xy=True).transform(*xy.T))
+    return np.where(np.isfinite(xy).all(axis=1, keepdims=True), xy, np.nan)
+
+
 @dataclass(frozen=True, eq=False)
 class Projection:
     """Projected and planar coordinates stay as they are. Longitude and latitude get an equal-area projection, in

@@ -12,6 +12,7 @@ import pandas as pd
 from spatialclust.arrays import Floats, Ints, Shapes
 from spatialclust.errors import InputError
 from spatialclust.geometry.lengths import degrees_per_unit
+from spatialclust.geometry.projection import reprojected
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import point_nodes, read_nodes
 from spatialclust.notes import as_notes
@@ -32,7 +33,7 @@ def locate(regions: GeoDataFrame, points: Nodes) -> pd.DataFrame:
     >>> locate(regions, point_nodes([[1, 1], [5, 5]])).to_dict("list")
     {'cluster': [0, -1], 'outside': [False, True]}
     """
-    xy = moved(points, regions.crs)
+    xy = reprojected(points.xy, points.crs, regions.crs)
     found = covering(regions.geometry.to_numpy(), xy, regions.crs)
     labels = np.append(regions["cluster"].to_numpy(dtype=np.int64), -1)[found]
     return pd.DataFrame({"cluster": labels, "outside": found < 0})
@@ -66,18 +67,3 @@ def as_points(points: Any, assumed: CRS | None, /, **read_options: Any) -> Nodes
         )
     notes = as_notes(nodes.notes, without="planar")
     return replace(nodes, crs=assumed, notes=(*notes, f'Took the points to be in the CRS "{assumed.name}".'))
-
-
-def moved(points: Nodes, crs: CRS | None) -> Floats:
-    """The points' coordinates in a CRS. NaN where it cannot hold one."""
-    if points.crs is None or (crs is not None and crs.equals(points.crs, ignore_axis_order=True)):
-        return points.xy
-    if crs is None or crs.geodetic_crs is None or points.crs.geodetic_crs is None:
-        raise InputError(
-            f'The points are in the CRS "{points.crs.name}", which cannot be matched with that of the nodes '
-            f"({crs.name if crs else 'none'}). Give the nodes' crs, or the points in the nodes' own coordinates."
-        )
-    from pyproj import Transformer
-
-    xy = np.column_stack(Transformer.from_crs(points.crs, crs, always_xy=True).transform(*points.xy.T))
-    return np.where(np.isfinite(xy).all(axis=1, keepdims=True), xy, np.nan)

@@ -10,14 +10,13 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.contract.layers import Ramp
+from spatialclust.geometry.projection import reprojected
 from spatialclust.nodes.model import Nodes
 from spatialclust.plot.basemap import BaseMap, base_map
 from spatialclust.plot.figures import colour_bar, dots, plain
 from spatialclust.regions.colours import INK
-from spatialclust.regions.locate import moved
 from spatialclust.regions.summary import sample
 from spatialclust.tasks.interpolate.where.grid import Grid
-from spatialclust.tasks.interpolate.where.targets import reprojected
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,7 +72,7 @@ def _cells(ax: Axes, nodes: Nodes, grid: Grid, values: Floats, colours: ScalarMa
     spans = (np.flatnonzero(~np.isnan(values).all(axis=axis))[[0, -1]] for axis in (1, 0))
     rows, columns = (np.append(np.arange(a, b + 1, 1 + (b - a) // _MOST_ACROSS), b + 1) for a, b in spans)
     x, y = np.meshgrid(grid.x[columns], grid.y[rows])
-    base = _base(ax, nodes, reprojected(nodes, np.column_stack([x.ravel(), y.ravel()]), grid.crs, nodes.crs), land)
+    base = _base(ax, nodes, reprojected(np.column_stack([x.ravel(), y.ravel()]), grid.crs, nodes.crs or grid.crs), land)
     corners = base.projection.xy[: x.size].T.reshape(2, *x.shape)
     shown = values[np.ix_(rows[:-1], columns[:-1])]
     low, high = colours.get_clim()
@@ -85,13 +84,13 @@ def _polygons(ax: Axes, nodes: Nodes, targets: Nodes, values: Floats, colours: S
 
     assert targets.shapes is not None
     rows = np.flatnonzero(~np.isnan(values))
-    shapes = shapely.transform(targets.shapes[rows], lambda xy: moved(replace(targets, xy=xy), nodes.crs))
+    shapes = shapely.transform(targets.shapes[rows], lambda xy: reprojected(xy, targets.crs, nodes.crs))
     base = base_map(nodes, ax, land=land, cover=shapes)
     base.fill(base.projection.shapes(shapes), colours.to_rgba(values[rows]), edgecolors="white", linewidths=0.3)
 
 
 def _points(ax: Axes, nodes: Nodes, targets: Nodes, values: Floats, colours: ScalarMappable, land: Any) -> None:
     rows = sample(np.flatnonzero(~np.isnan(values)), _MOST_DOTS)
-    xy = moved(targets, nodes.crs)[rows]
+    xy = reprojected(targets.xy, targets.crs, nodes.crs)[rows]
     _base(ax, nodes, xy, land)
     ax.scatter(xy[:, 0], xy[:, 1], c=colours.to_rgba(values[rows]), **dots(len(rows)))

@@ -13,12 +13,13 @@ import pandas as pd
 
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
+from spatialclust.geometry.projection import reprojected
 from spatialclust.nodes.columns import as_list, as_text, find_column, find_columns, matching
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.numbers import is_text, looks_numeric
 from spatialclust.nodes.read import Names
 from spatialclust.tasks.interpolate.where.rasters import RasterFile
-from spatialclust.tasks.interpolate.where.targets import Targets, reprojected
+from spatialclust.tasks.interpolate.where.targets import Targets
 from spatialclust.write.files import RASTER_SUFFIXES
 
 Source: TypeAlias = str | os.PathLike[str]
@@ -64,7 +65,7 @@ class Covariate:
 
     def _sampled(self, nodes: Nodes, xy: Floats) -> Floats:
         assert self.raster is not None
-        xy = reprojected(nodes, xy, nodes.crs, self.raster.grid.crs)
+        xy = reprojected(xy, nodes.crs, self.raster.grid.crs or nodes.crs)
         return self.raster.sample(self.band, xy, blend=not self.categorical)
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -12,14 +11,11 @@ from spatialclust.arrays import Bools, Floats, Ints, Shapes
 from spatialclust.errors import InputError
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.lengths import degrees_per_unit
+from spatialclust.geometry.projection import reprojected
 from spatialclust.nodes.model import Nodes
-from spatialclust.regions.locate import moved
 from spatialclust.tasks.interpolate.where.grid import MOST_CELLS, Grid
 from spatialclust.tasks.positions import positions
 from spatialclust.work import blocks
-
-if TYPE_CHECKING:
-    from pyproj import CRS
 
 _PER_SPACING = 3  # points across the gap between two nodes
 _FEWEST, _MOST = 49, 900  # points to a polygon
@@ -43,12 +39,12 @@ class Targets:
     def of(cls, given: Nodes | Grid, nodes: Nodes, spacing: float) -> Targets:
         """Targets without coordinates get no points. `spacing` is the usual distance between the nodes."""
         if isinstance(given, Grid):
-            xy = reprojected(nodes, given.centres(), given.crs, nodes.crs)
+            xy = reprojected(given.centres(), given.crs, nodes.crs or given.crs)
             found = cls(given, xy, np.arange(len(xy)))
         elif given.shapes is not None and (shapely.area(given.shapes) > 0).any():
             found = _within_polygons(given, nodes, spacing)
         else:
-            found = cls(given, moved(given, nodes.crs), np.arange(len(given)))
+            found = cls(given, reprojected(given.xy, given.crs, nodes.crs), np.arange(len(given)))
         return found.where(~np.isnan(found.xy[:, 0]))
 
     @property
@@ -78,18 +74,13 @@ class Targets:
         return Targets(self.given, self.xy[kept], self.owners[kept], None if self.areas is None else self.areas[kept])
 
 
-def reprojected(nodes: Nodes, xy: Floats, source: CRS | None, target: CRS | None) -> Floats:
-    """Points in another CRS. If the nodes or a raster have none, both are taken to be in the same."""
-    return xy if source is None or target is None else moved(replace(nodes, xy=xy, crs=source), target)
-
-
 def _within_polygons(given: Nodes, nodes: Nodes, spacing: float) -> Targets:
     """A lattice over each polygon, finer than the nodes. Rows that are no polygons keep their one point."""
     assert given.shapes is not None
     parts, owners = polygons_of(given.shapes)
     areas, boxes = shapely.area(parts), shapely.bounds(parts)
     parts, owners, areas, boxes = (each[areas > 0] for each in (parts, owners, areas, boxes))
-    low, high = (positions(nodes, moved(replace(given, xy=corner), nodes.crs)) for corner in np.hsplit(boxes, 2))
+    low, high = (positions(nodes, reprojected(corner, given.crs, nodes.crs)) for corner in np.hsplit(boxes, 2))
     sides = boxes[:, 2:] - boxes[:, :2]
     scales = np.nan_to_num(np.linalg.norm(high - low, axis=1) / np.linalg.norm(sides, axis=1))
     totals = np.bincount(owners, areas)[owners]
@@ -107,7 +98,7 @@ def _within_polygons(given: Nodes, nodes: Nodes, spacing: float) -> Targets:
     others = np.setdiff1d(np.arange(len(given)), owners)
     xy, owners = np.vstack([xy, given.xy[others]]), np.concatenate([owners[part], others])
     order, shares = np.argsort(owners, kind="stable"), np.append(shares, np.ones(len(others)))
-    return Targets(given, moved(replace(given, xy=xy[order]), nodes.crs), owners[order], shares[order])
+    return Targets(given, reprojected(xy[order], given.crs, nodes.crs), owners[order], shares[order])
 
 
 def _lattice(parts: Shapes, boxes: Floats, across: Ints, along: Ints, first: int) -> tuple[Floats, Ints]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError
+from spatialclust.geometry.projection import reprojected
 from spatialclust.nodes.columns import find_column, matching
 from spatialclust.nodes.model import Nodes
-from spatialclust.regions.locate import as_points, covering, moved
+from spatialclust.regions.locate import as_points, covering
 from spatialclust.tasks.interpolate.where.covariates import labels_of
 from spatialclust.tasks.interpolate.where.targets import Targets
 
@@ -71,4 +72,4 @@ def _has(source: Nodes, column: str) -> bool:
 
 def _polygon_at(polygons: Nodes, nodes: Nodes, xy: Floats) -> Ints:
     assert polygons.shapes is not None
-    return covering(polygons.shapes, moved(replace(nodes, xy=xy), polygons.crs), polygons.crs)
+    return covering(polygons.shapes, reprojected(xy, nodes.crs, polygons.crs), polygons.crs)

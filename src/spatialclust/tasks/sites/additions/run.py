@@ -15,12 +15,13 @@ from spatialclust.calls import Call
 from spatialclust.clustering.inputs import sorted_rows, usual_graph, whole_number
 from spatialclust.contract.run import Run
 from spatialclust.errors import InputError, counted
+from spatialclust.geometry.projection import reprojected
 from spatialclust.graph.delaunay import delaunay_graph
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import Names, point_nodes
 from spatialclust.notes import Note, as_notes
-from spatialclust.regions.locate import as_points, moved
+from spatialclust.regions.locate import as_points
 from spatialclust.tasks.inputs import nodes_of
 from spatialclust.tasks.positions import positions
 from spatialclust.tasks.sites.additions.decay import Decay, best_additions
@@ -167,7 +168,7 @@ def _candidates(given: Any, nodes: Nodes, grid: Floats, n: int) -> tuple[Nodes, 
         offered, xy = replace(point_nodes(grid), table=table, crs=nodes.crs, coordinate_columns=names), grid
     else:
         offered = as_points(given, nodes.crs)
-        xy = moved(offered, nodes.crs)
+        xy = reprojected(offered.xy, offered.crs, nodes.crs)
     rows = np.flatnonzero(~np.isnan(xy[:, 0]))
     if len(rows) < n:
         raise InputError(f"There are {counted(len(rows), 'candidate')} with coordinates, too few to add {n:,}.")
