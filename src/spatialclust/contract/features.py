@@ -82,7 +82,7 @@ def as_features(layer: Layer | Raster) -> Layer:
         return layer
     if layer.points:
         return layer.points()
-    centres = replace(point_nodes(layer.centres()), crs=layer.crs)
+    centres = replace(point_nodes(layer.grid.centres()), crs=layer.crs)
     return node_layer(centres, {name: band.ravel() for name, band in layer.bands.items()})
 
 

@@ -127,10 +127,6 @@ class Raster:
         """Where its cells lie."""
         return Grid((self.shape[0], self.shape[1]), tuple(self.transform[:6]), self.crs)
 
-    def centres(self) -> Floats:
-        """The cells' centres, row by row."""
-        return self.grid.centres()
-
 
 class LazyLayers(Mapping[str, Layer | Raster]):
     """Layers by name, each made by its function when it is asked for: a CSV file needs no polygons."""

@@ -37,10 +37,9 @@ def test_a_geotiff_holds_each_cell_where_it_belongs(tmp_path):
 def test_a_grid_in_degrees_lies_on_round_coordinates(cell, steps):
     grid = (result := sc.interpolate(british(survey()), "v", cell=cell, crs=27700, k=1)).targets
     assert grid.crs.is_geographic
-    assert (grid.width, -grid.height) == pytest.approx(steps)
-    assert np.divide([grid.west, grid.north], steps) == pytest.approx(
-        np.round(np.divide([grid.west, grid.north], steps))
-    )
+    width, _, west, _, height, north = grid.transform
+    assert (width, -height) == pytest.approx(steps)
+    assert np.divide([west, north], steps) == pytest.approx(np.round(np.divide([west, north], steps)))
     x, y = Transformer.from_crs(grid.crs, 27700, always_xy=True).transform(*grid.centres().T)
     assert np.nanstd(result.prediction.ravel() - smooth(x - 4e5, y - 1e5)) < 0.6
 
@@ -48,7 +47,7 @@ def test_a_grid_in_degrees_lies_on_round_coordinates(cell, steps):
 def test_a_length_on_longitude_and_latitude_becomes_round_degrees():
     table = survey(40).assign(lon=lambda t: t["x"] / 100, lat=lambda t: 55 + t["y"] / 100)[["lon", "lat", "v"]]
     grid = sc.interpolate(table, "v", cell="10 km", k=1).targets
-    assert (grid.width, grid.height) == (0.18, -0.09)
+    assert (grid.transform[0], grid.transform[4]) == (0.18, -0.09)
 
 
 def test_cells_off_the_land_or_far_beyond_the_data_have_no_data():

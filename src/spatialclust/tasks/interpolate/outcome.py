@@ -23,7 +23,7 @@ from spatialclust.tasks.interpolate.fitted import Fitted
 from spatialclust.tasks.interpolate.model.forecast import INTERVAL
 from spatialclust.tasks.interpolate.predictions import Predictions
 from spatialclust.tasks.interpolate.show import tables, words
-from spatialclust.tasks.interpolate.where.grid import Grid
+from spatialclust.tasks.interpolate.where.grid import AlignedGrid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,7 +49,7 @@ class Interpolation(Result):
     ----------
     value : str
         The column that was interpolated.
-    targets : Nodes or Grid
+    targets : Nodes or AlignedGrid
         The points or polygons; or the grid, whose `x` and `y` are its cells' edges.
     tables : mapping of Table
         "validation" compares the models. For the chosen one, "calibration" has its errors by part of the map, and
@@ -60,7 +60,7 @@ class Interpolation(Result):
 
     value: str
     method: str
-    targets: Nodes | Grid
+    targets: Nodes | AlignedGrid
     fitted: Fitted
     predictions: Predictions
     land: Any
@@ -201,7 +201,7 @@ class Interpolation(Result):
     def _layer(self) -> Layer | Raster:
         bands = {name: getattr(self, name) for name in ("prediction", "uncertainty", "lower", "upper")}
         ramp = Ramp.over("prediction", self.prediction, AMOUNTS)
-        if isinstance(self.targets, Grid):
+        if isinstance(self.targets, AlignedGrid):
             return Raster(bands, self.targets.transform, self.targets.crs, ramp)
         from spatialclust.contract.features import node_layer
 

@@ -16,7 +16,7 @@ from spatialclust.plot.basemap import BaseMap, base_map
 from spatialclust.plot.figures import colour_bar, dots, plain
 from spatialclust.regions.colours import INK
 from spatialclust.regions.summary import sample
-from spatialclust.tasks.interpolate.where.grid import Grid
+from spatialclust.tasks.interpolate.where.grid import AlignedGrid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,13 +28,15 @@ _MOST_IN_LEGEND = 10  # matplotlib's colours then repeat
 _MOST_ACROSS = 700  # cells; a figure has no more pixels to give them
 
 
-def draw_map(ax: Axes, nodes: Nodes, targets: Nodes | Grid, values: Floats, ramp: Ramp, land: Any, label: str) -> None:
+def draw_map(
+    ax: Axes, nodes: Nodes, targets: Nodes | AlignedGrid, values: Floats, ramp: Ramp, land: Any, label: str
+) -> None:
     """The targets in the ramp's colours, under the locations that have a value."""
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import LinearSegmentedColormap, Normalize
 
     colours = ScalarMappable(Normalize(ramp.low, ramp.high), LinearSegmentedColormap.from_list("", ramp.colours))
-    if isinstance(targets, Grid):
+    if isinstance(targets, AlignedGrid):
         _cells(ax, nodes, targets, values, colours, land)
     elif targets.are_polygons:
         _polygons(ax, nodes, targets, values, colours, land)
@@ -68,7 +70,7 @@ def _base(ax: Axes, nodes: Nodes, xy: Floats, land: Any) -> BaseMap:
     return base_map(replace(nodes, xy=np.vstack([xy, nodes.xy])), ax, land=land)
 
 
-def _cells(ax: Axes, nodes: Nodes, grid: Grid, values: Floats, colours: ScalarMappable, land: Any) -> None:
+def _cells(ax: Axes, nodes: Nodes, grid: AlignedGrid, values: Floats, colours: ScalarMappable, land: Any) -> None:
     spans = (np.flatnonzero(~np.isnan(values).all(axis=axis))[[0, -1]] for axis in (1, 0))
     rows, columns = (np.append(np.arange(a, b + 1, 1 + (b - a) // _MOST_ACROSS), b + 1) for a, b in spans)
     x, y = np.meshgrid(grid.x[columns], grid.y[rows])

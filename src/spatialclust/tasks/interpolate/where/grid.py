@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
+from spatialclust.geometry.grid import Grid
 from spatialclust.geometry.lengths import RADIUS, degrees, degrees_per_unit, parse_length
 
 if TYPE_CHECKING:
@@ -20,19 +20,11 @@ _ANGLE = re.compile(r"\s*(\d*\.?\d+(?:e[-+]?\d+)?)\s*(°|deg|degrees?|arcmin|arc
 _PER_DEGREE = {"arcmin": 60, "arcsec": 3600}
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """Cells from a corner, in rows and columns. `height` is negative when the rows run from north to south."""
-
-    west: float
-    north: float
-    width: float
-    height: float
-    shape: tuple[int, int]
-    crs: CRS | None
+class AlignedGrid(Grid):
+    """A grid whose rows run along x."""
 
     @classmethod
-    def over(cls, xy: Floats, crs: CRS | None, cell: float | str) -> Grid:
+    def over(cls, xy: Floats, crs: CRS | None, cell: float | str) -> AlignedGrid:
         """Cells that cover some points, with edges at whole multiples of their size.
 
         A size in degrees gives a grid in longitude and latitude. So does a length if the points are in those: it is
@@ -56,34 +48,27 @@ class Grid:
             width, height = min(width, 360) / unit, min(height, 90) / unit
         _check_size(cell, (np.ptp(x) / width + 1) * (np.ptp(y) / height + 1), np.isfinite(pole) and angle is None)
         (west, columns), (south, rows) = _span(x, width, np.inf), _span(y, height, pole)
-        return cls(_tidy(west * width), _tidy((south + rows) * height), width, -height, (rows, columns), crs)
+        return cls(
+            (rows, columns), (width, 0.0, _tidy(west * width), 0.0, -height, _tidy((south + rows) * height)), crs
+        )
 
     @property
     def x(self) -> Floats:
         """The edges of the columns."""
-        return self.west + self.width * np.arange(self.shape[1] + 1.0)
+        return self.points(np.arange(self.shape[1] + 1), 0)[:, 0]
 
     @property
     def y(self) -> Floats:
         """The edges of the rows."""
-        return self.north + self.height * np.arange(self.shape[0] + 1.0)
-
-    @property
-    def transform(self) -> tuple[float, ...]:
-        """From a column and a row to x and y, in the order of rasterio's `Affine`."""
-        return self.width, 0.0, self.west, 0.0, self.height, self.north
-
-    def centres(self) -> Floats:
-        """The cells' centres, row by row."""
-        x, y = ((edges[1:] + edges[:-1]) / 2 for edges in (self.x, self.y))
-        return np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))])
+        return self.points(0, np.arange(self.shape[0] + 1))[:, 1]
 
     def locate(self, xy: Floats) -> tuple[Floats, Floats]:
         """Points as columns and rows, with fractions. Longitudes may be counted either way round."""
-        east = xy[:, 0] - self.west
+        width, _, west, _, height, north = self.transform
+        east = xy[:, 0] - west
         if self.crs is not None and self.crs.is_geographic:
-            east = east % np.copysign(360 / degrees_per_unit(self.crs), self.width)
-        return east / self.width, (xy[:, 1] - self.north) / self.height
+            east = east % np.copysign(360 / degrees_per_unit(self.crs), width)
+        return east / width, (xy[:, 1] - north) / height
 
 
 def unwrapped(longitudes: Floats, turn: float) -> Floats:

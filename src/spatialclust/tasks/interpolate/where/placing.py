@@ -24,7 +24,7 @@ from spatialclust.tasks.interpolate.model.survey import Places
 from spatialclust.tasks.interpolate.samples import Samples
 from spatialclust.tasks.interpolate.where import masks
 from spatialclust.tasks.interpolate.where.covariates import Covariate
-from spatialclust.tasks.interpolate.where.grid import MOST_CELLS, Grid
+from spatialclust.tasks.interpolate.where.grid import MOST_CELLS, AlignedGrid
 from spatialclust.tasks.interpolate.where.rasters import RasterFile
 from spatialclust.tasks.interpolate.where.targets import Targets
 from spatialclust.tasks.interpolate.where.zones import OFF_THE_MAP, Zones
@@ -111,9 +111,9 @@ def place(
     return placed.keeping(near, "far beyond the data (a longer reach would fill them)")
 
 
-def _given(request: Request, nodes: Nodes, land: shapely.Geometry | None, reach: float) -> Nodes | Grid:
+def _given(request: Request, nodes: Nodes, land: shapely.Geometry | None, reach: float) -> Nodes | AlignedGrid:
     if request.cell is not None:
-        return Grid.over(masks.to_cover(nodes, land, reach), nodes.crs, request.cell)
+        return AlignedGrid.over(masks.to_cover(nodes, land, reach), nodes.crs, request.cell)
     if request.like is not None:
         return _like(request.like, nodes)
     x, y = request.axes
@@ -126,11 +126,11 @@ def _given(request: Request, nodes: Nodes, land: shapely.Geometry | None, reach:
     return as_points(request.at, nodes.crs)
 
 
-def _like(source: Any, nodes: Nodes) -> Grid:
+def _like(source: Any, nodes: Nodes) -> AlignedGrid:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"like is the path of a raster, not a {type(source).__name__}.")
     raster = RasterFile.open(os.fspath(source))
-    cells = raster.grid.shape[0] * raster.grid.shape[1]
+    cells = raster.grid.size
     if cells > MOST_CELLS:
         raise InputError(
             f'"{raster.path.name}" has {cells:,} cells, and the limit is {MOST_CELLS:,}. Clip it, or give a cell.'

@@ -12,7 +12,7 @@ from spatialclust.arrays import Floats
 from spatialclust.errors import InputError
 from spatialclust.sources.paths import local_path
 from spatialclust.sources.raster import opened
-from spatialclust.tasks.interpolate.where.grid import Grid
+from spatialclust.tasks.interpolate.where.grid import AlignedGrid
 
 _UNDECLARED = (-9999, -32768)  # no-data codes that files often fail to declare
 _STRIP = 2**22  # cells that are read at a time
@@ -23,7 +23,7 @@ class RasterFile:
     """A raster's place on the map, and a name for each band. Its cells are read only where they are needed."""
 
     path: Path
-    grid: Grid
+    grid: AlignedGrid
     names: tuple[str, ...]
 
     @classmethod
@@ -35,11 +35,10 @@ class RasterFile:
         with opened(path) as raster:
             if not raster.count:
                 raise InputError(f'"{path.name}" holds several grids. Save the one that you want as a GeoTIFF.')
-            width, skew, west, shear, height, north = raster.transform[:6]
-            if raster.transform.is_identity or skew or shear:
-                problem = "is rotated" if skew or shear else "does not say where it lies on the map"
+            grid = AlignedGrid(raster.shape, tuple(raster.transform[:6]), CRS(raster.crs) if raster.crs else None)
+            if raster.transform.is_identity or grid.rotated:
+                problem = "is rotated" if grid.rotated else "does not say where it lies on the map"
                 raise InputError(f'"{path.name}" {problem}. Save it as a georeferenced grid with north at the top.')
-            grid = Grid(west, north, width, height, raster.shape, CRS(raster.crs) if raster.crs else None)
             bands = [f"{path.stem} {name or number}" for number, name in enumerate(raster.descriptions, 1)]
         return cls(path, grid, (path.stem,) if len(bands) == 1 else tuple(bands))
 

@@ -13,7 +13,7 @@ from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.lengths import degrees_per_unit
 from spatialclust.geometry.projection import reprojected
 from spatialclust.nodes.model import Nodes
-from spatialclust.tasks.interpolate.where.grid import MOST_CELLS, Grid
+from spatialclust.tasks.interpolate.where.grid import MOST_CELLS, AlignedGrid
 from spatialclust.tasks.positions import positions
 from spatialclust.work import blocks
 
@@ -30,15 +30,15 @@ class Targets:
     `areas` is the share of its polygon that each point has, or None if the targets are no polygons.
     """
 
-    given: Nodes | Grid
+    given: Nodes | AlignedGrid
     xy: Floats
     owners: Ints
     areas: Floats | None = None
 
     @classmethod
-    def of(cls, given: Nodes | Grid, nodes: Nodes, spacing: float) -> Targets:
+    def of(cls, given: Nodes | AlignedGrid, nodes: Nodes, spacing: float) -> Targets:
         """Targets without coordinates get no points. `spacing` is the usual distance between the nodes."""
-        if isinstance(given, Grid):
+        if isinstance(given, AlignedGrid):
             xy = reprojected(given.centres(), given.crs, nodes.crs or given.crs)
             found = cls(given, xy, np.arange(len(xy)))
         elif given.shapes is not None and (shapely.area(given.shapes) > 0).any():
@@ -50,17 +50,17 @@ class Targets:
     @property
     def shape(self) -> tuple[int, ...]:
         """That of an array with a value for each target."""
-        return self.given.shape if isinstance(self.given, Grid) else (len(self.given),)
+        return self.given.shape if isinstance(self.given, AlignedGrid) else (len(self.given),)
 
     @property
     def noun(self) -> str:
         """What one target is called."""
-        return "cell" if isinstance(self.given, Grid) else "point" if self.areas is None else "polygon"
+        return "cell" if isinstance(self.given, AlignedGrid) else "point" if self.areas is None else "polygon"
 
     @property
     def table(self) -> Nodes | None:
         """The targets' own columns, if they have any."""
-        return None if isinstance(self.given, Grid) else self.given
+        return None if isinstance(self.given, AlignedGrid) else self.given
 
     @property
     def starts(self) -> Ints:
