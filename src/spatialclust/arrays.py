@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around."""
+"""Names for the array types that the package passes around, and arithmetic on groups within arrays."""
 
 from typing import Any, TypeAlias
 
@@ -17,3 +17,14 @@ MANY = 200_000
 def totals(groups: Ints, values: NDArray[Any], size: int = 0) -> Floats:
     """The sum of the values in each group."""
     return np.asarray(np.bincount(groups, values, size), dtype=np.float64)
+
+
+def grouped(labels: Ints, k: int) -> list[Ints]:
+    """The positions of each label from 0 to k-1."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]
+
+
+def runs(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each slot's run, and its position in it."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, runs
 from spatialclust.geometry.lengths import degrees
 from spatialclust.graph.mesh import Mesh, plane_mesh
 from spatialclust.graph.order import first_rows, rank_places, sort_nodes
@@ -48,27 +48,21 @@ class Places:
             return self.rows[edges]  # `take` would first copy the edges as longer integers
         counts = np.bincount(self.of_row + 1)
         starts, counts = np.cumsum(counts)[:-1] - counts[0], counts[1:]
-        pairs = [_between(starts, counts, edges), *([_among(starts, counts)] if twins else [])]
+        pairs = [_between(starts, counts, edges), *([_among(counts)] if twins else [])]
         return sort_nodes(self.nodes, self.of_row).take(np.concatenate(pairs))
-
-
-def _runs(lengths: Ints) -> tuple[Ints, Ints]:
-    """For runs of these lengths laid end to end: each slot's run, and its position in it."""
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
 
 
 def _between(starts: Ints, counts: Ints, edges: Ints) -> Ints:
     """Every pair across each edge, or for a crowd just enough pairs to give each of its nodes one."""
     a, b = counts[edges[:, 0]], counts[edges[:, 1]]
     crowded = np.maximum(a, b) > _CLIQUE
-    edge, slot = _runs(np.where(crowded, np.maximum(a, b), a * b))
+    edge, slot = runs(np.where(crowded, np.maximum(a, b), a * b))
     second = np.where(crowded[edge], slot % b[edge], slot // a[edge])
     return np.asarray(starts[edges[edge]] + np.column_stack([slot % a[edge], second]))
 
 
-def _among(starts: Ints, counts: Ints) -> Ints:
-    place, slot = _runs(counts)
+def _among(counts: Ints) -> Ints:
+    place, slot = runs(counts)
     later = counts[place] - 1 - slot
-    node, step = _runs(np.where(counts[place] > _CLIQUE, np.minimum(later, _BAND), later))
+    node, step = runs(np.where(counts[place] > _CLIQUE, np.minimum(later, _BAND), later))
     return np.column_stack([node, node + step + 1])

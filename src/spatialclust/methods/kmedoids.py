@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, grouped
 from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.paths import grow_from, longest_finite, regrow
 from spatialclust.distance.space import GivenMatrix
@@ -112,7 +112,7 @@ class KMedoids(Method):
 def distance_sums(distances: Floats, weights: Floats, labels: Ints) -> Floats:
     """Each node's summed distance to the members of its own cluster."""
     sums = np.empty(len(labels))
-    for members in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
+    for members in grouped(labels, labels.max() + 1):
         for block in blocks(len(members), 2**20 // len(members)):
             rows = members[slice(*block)]
             sums[rows] = np.einsum("ij,j->i", distances[np.ix_(rows, members)], weights[members])

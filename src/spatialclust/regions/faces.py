@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints, Shapes
+from spatialclust.arrays import Floats, Ints, Shapes, grouped
 from spatialclust.geometry.globe import polygons_of
 
 
@@ -43,11 +43,6 @@ def holders(polygons: Shapes, xy: Floats) -> Ints:
         near = starts[index] + np.flatnonzero((strip >= bottom[index]) & (strip <= top[index]))
         found[order[near[shapely.intersects_xy(polygons[index], x[near], y[near])]]] = index
     return found
-
-
-def grouped(labels: Ints, k: int) -> list[Ints]:
-    """The positions of each label from 0 to k-1."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]
 
 
 def dissolve(polygons: Shapes, labels: Ints, k: int) -> Shapes:

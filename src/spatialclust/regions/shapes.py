@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Floats, Ints, Shapes
+from spatialclust.arrays import Floats, Ints, Shapes, grouped
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.lengths import degrees_per_unit
 from spatialclust.geometry.projection import require_coordinates
@@ -19,7 +19,7 @@ from spatialclust.graph.model import Graph
 from spatialclust.graph.parts import join
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
-from spatialclust.regions.faces import cut_faces, dissolve, grouped, holders, interior_points, lines_of
+from spatialclust.regions.faces import cut_faces, dissolve, holders, interior_points, lines_of
 from spatialclust.regions.inlays import corridors, shares
 from spatialclust.regions.outline import covered_area
 from spatialclust.regions.surface import Surface

@@ -9,13 +9,12 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
-from spatialclust.arrays import Bools, Floats, Ints
+from spatialclust.arrays import Bools, Floats, Ints, grouped
 from spatialclust.distance.embedding import category_corners
 from spatialclust.errors import listed
 from spatialclust.nodes.columns import as_text, find_column, matching
 from spatialclust.nodes.model import Nodes, Variable
 from spatialclust.nodes.read import read_nodes
-from spatialclust.regions.faces import grouped
 from spatialclust.regions.summary import OWN_COLUMNS
 from spatialclust.sources.vector import gdal_path
 from spatialclust.write.files import Target

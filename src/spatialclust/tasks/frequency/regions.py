@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import Floats, Ints, grouped
 from spatialclust.clustering.outcome import Clustering
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.columns import as_list, find_column, matching
@@ -21,7 +21,6 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.series import add_series, compared_by_series
 from spatialclust.nodes.tables import read_sheet
 from spatialclust.notes import as_notes
-from spatialclust.regions.faces import grouped
 from spatialclust.regions.summary import node_names
 from spatialclust.tasks.frequency.measures import FEWEST_SITES, MEASURES, critical_discordancy, discordancy, measures
 from spatialclust.tasks.frequency.records import RATIOS, from_records, from_table, moment_columns, yearly

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from spatialclust.arrays import Bools, Floats, Ints, Shapes
+from spatialclust.arrays import Bools, Floats, Ints, Shapes, runs
 from spatialclust.errors import InputError
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.geometry.lengths import degrees_per_unit
@@ -106,20 +106,14 @@ def _lattice(parts: Shapes, boxes: Floats, across: Ints, along: Ints, first: int
 
     A polygon that is too thin for them has so many points `along` its outline instead.
     """
-    part, number = _numbered(across.prod(axis=1))
+    part, number = runs(across.prod(axis=1))
     cells = np.column_stack(np.divmod(number, across[part, 1]))
     xy = boxes[part, :2] + (cells + 0.5) / across[part] * (boxes[:, 2:] - boxes[:, :2])[part]
     shapely.prepare(parts)
     inside = shapely.intersects_xy(parts[part], *xy.T)
     thin = np.bincount(part[inside], minlength=len(parts)) < along / 4
     inside &= ~thin[part]
-    outlined, number = _numbered(along * thin)
+    outlined, number = runs(along * thin)
     rings = shapely.get_exterior_ring(parts)[outlined]
     outline = shapely.line_interpolate_point(rings, (number + 0.5) / along[outlined], normalized=True)
     return np.vstack([xy[inside], shapely.get_coordinates(outline)]), first + np.concatenate([part[inside], outlined])
-
-
-def _numbered(counts: Ints) -> tuple[Ints, Ints]:
-    """For groups of these sizes laid end to end, each member's group and its number within that."""
-    group = np.repeat(np.arange(len(counts)), counts)
-    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
