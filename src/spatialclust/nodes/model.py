@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.calls import Call
 from spatialclust.errors import InputError, counted, listed
-from spatialclust.nodes.columns import as_text, find_column
+from spatialclust.nodes.columns import as_text, find_column, matching
 from spatialclust.nodes.extremes import no_data
 from spatialclust.nodes.ids import find_name
 from spatialclust.nodes.numbers import measured, parse_numbers
@@ -193,6 +193,10 @@ class Nodes:
     def areas(self, rows: Ints) -> Floats | None:
         """How much each of these rows counts, if they do not all count once."""
         return None
+
+    def has_column(self, name: str) -> bool:
+        """Whether a name stands for any column of `table`."""
+        return bool(matching(list(self.table.columns), name))
 
     def column(self, name: str) -> pd.Series:
         """Any one column of the input."""

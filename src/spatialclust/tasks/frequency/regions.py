@@ -13,7 +13,7 @@ import pandas as pd
 from spatialclust.arrays import Floats, Ints, grouped
 from spatialclust.clustering.outcome import Clustering
 from spatialclust.errors import InputError, counted
-from spatialclust.nodes.columns import as_list, find_column, matching
+from spatialclust.nodes.columns import as_list, find_column
 from spatialclust.nodes.coordinates import names_coordinates
 from spatialclust.nodes.ids import find_id
 from spatialclust.nodes.join import joined
@@ -135,7 +135,7 @@ def _regions(data: Any, nodes: Nodes, by: str | None, notes: list[str]) -> Any:
     if by is None and isinstance(data, Clustering):
         return pd.arrays.IntegerArray(data.labels.astype(np.int64), data.labels < 0)
     if by is None:
-        by = next((name for name in ("cluster", "region") if matching(list(nodes.table.columns), name)), None)
+        by = next((name for name in ("cluster", "region") if nodes.has_column(name)), None)
         if by is None:
             return "all"
         notes.append(f'Took the regions from the column "{by}".')

@@ -10,7 +10,7 @@ import pandas as pd
 from spatialclust.arrays import Floats, Ints
 from spatialclust.clustering.inputs import named_rows, whole_number
 from spatialclust.errors import InputError, counted
-from spatialclust.nodes.columns import as_text, find_column, matching
+from spatialclust.nodes.columns import as_text, find_column
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet
 from spatialclust.tasks.sites.network import Network
@@ -33,7 +33,7 @@ def count_of(k: Any, working: int) -> int:
 def marking_column(nodes: Nodes, given: Any) -> str | None:
     """The column that `keep` or `exclude` names, if it does. An id comes before a column of the same name."""
     name = _lone_name(given)
-    if name is None or not matching(list(nodes.table.columns), name) or (nodes.ids == name).any():
+    if name is None or not nodes.has_column(name) or (nodes.ids == name).any():
         return None
     return find_column(nodes.table, name)
 

@@ -50,7 +50,7 @@ class Covariate:
         """At each of the targets' points."""
         if self.raster is not None:
             return self._sampled(nodes, targets.xy)
-        if targets.table is None or not matching(list(targets.table.table.columns), self.name):
+        if targets.table is None or not targets.table.has_column(self.name):
             raise InputError(
                 f'A covariate must be known at the targets, but they have no column "{self.name}". Give targets that '
                 f'have it, or a raster of it: --covariates "{self.name}=FILE.tif" (covariates={{"{self.name}": FILE}}).'
@@ -107,7 +107,7 @@ def labels_of(source: Nodes, column: str) -> pd.Series:
 def _names_a_file(item: Source, nodes: Nodes) -> bool:
     if isinstance(item, os.PathLike):
         return True
-    if matching(list(nodes.table.columns), item):
+    if nodes.has_column(item):
         return False
     return Path(item).suffix.lower() in RASTER_SUFFIXES or os.path.isfile(item)  # noqa: PTH113 - pathlib's raises for long text
 

@@ -11,7 +11,6 @@ import pandas as pd
 from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError
 from spatialclust.geometry.projection import reprojected
-from spatialclust.nodes.columns import find_column, matching
 from spatialclust.nodes.model import Nodes
 from spatialclust.regions.locate import as_points, covering
 from spatialclust.tasks.interpolate.where.covariates import labels_of
@@ -38,8 +37,8 @@ class Zones:
         polygons = None if zone_map is None else as_points(zone_map, nodes.crs)
         if polygons is not None and not polygons.are_polygons:
             raise InputError(f'zone_map must hold polygons, with the column "{column}".')
-        if polygons is None or _has(nodes, column):
-            labels = labels_of(nodes, find_column(nodes.table, column))
+        if polygons is None or nodes.has_column(column):
+            labels = labels_of(nodes, column)
         else:
             labels = labels_of(polygons, column).reindex(_polygon_at(polygons, nodes, nodes.xy))
         counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
@@ -48,7 +47,7 @@ class Zones:
 
     def of_targets(self, targets: Targets, nodes: Nodes) -> Ints:
         """The code at each of the targets' points."""
-        if targets.table is not None and _has(targets.table, self.column):
+        if targets.table is not None and targets.table.has_column(self.column):
             codes = self._codes(targets.table)[targets.owners]
         elif self.polygons is not None:
             found = _polygon_at(self.polygons, nodes, targets.xy)
@@ -64,10 +63,6 @@ class Zones:
 
     def _codes(self, source: Nodes) -> Ints:
         return np.asarray(self.names.get_indexer(pd.Index(labels_of(source, self.column))))
-
-
-def _has(source: Nodes, column: str) -> bool:
-    return bool(matching(list(source.table.columns), column))
 
 
 def _polygon_at(polygons: Nodes, nodes: Nodes, xy: Floats) -> Ints:
