@@ -10,7 +10,11 @@ import pandas as pd
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.columns import as_text, loose, words
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+MONTHS = tuple(name[:3] for name in MONTH_NAMES)
 
 # Formats of a date whose separators have all become "-". Those in one group are rivals, such as day or month first.
 _FORMATS = (

@@ -76,7 +76,7 @@ def fit_growth(
 
     def blended(own: Floats) -> tuple[Floats, Floats]:
         departures = _departures(own, lengths)
-        weights = _own_weights(departures**2, chance.mean(axis=0), lengths) * how.blend
+        weights = _own_weights(departures**2, chance.mean(axis=0), lengths) if how.blend else np.zeros_like(own)
         return 1 + weights * departures, weights
 
     curve = distribution.growth(l_cv, skewness, probabilities)

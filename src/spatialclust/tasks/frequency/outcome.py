@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from spatialclust.errors import counted, number
 from spatialclust.nodes.model import Nodes
 from spatialclust.result import Result
 from spatialclust.tasks.frequency import plots, words
+from spatialclust.tasks.frequency.quantiles import quantile_columns
 from spatialclust.tasks.frequency.records import RATIOS
 from spatialclust.tasks.frequency.regions import Regions
 
@@ -126,18 +127,13 @@ class Frequency(Homogeneity):
     _drawn_periods: Floats
     _drawn_curves: list[Floats]
 
-    @cached_property
-    def _quantile_columns(self) -> list[str]:
-        return [
-            f"q{period:.10g}{end}" for period in self.settings["return_periods"] for end in ("", "_lower", "_upper")
-        ]
-
     @property
     def finding(self) -> Finding:
         """The size of the rarest event that was asked for, how sure it is, and the tests that it rests on."""
         period = max(self.settings["return_periods"])
-        sites = self.sites.dropna(subset=f"q{period:.10g}")
-        quantile, lower, upper = (sites[f"q{period:.10g}{end}"] for end in ("", "_lower", "_upper"))
+        names = quantile_columns(period)
+        sites = self.sites.dropna(subset=names[0])
+        quantile, lower, upper = (sites[name] for name in names)
         event = {"min": "minimum", "mean": "mean"}.get(self.settings["annual"], "maximum")
         headline = (
             f"The {period:.10g}-year {event} is typically {(quantile / sites['mean']).median():.2f} times a site's "
@@ -159,6 +155,7 @@ class Frequency(Homogeneity):
     def tables(self) -> Mapping[str, Table]:
         """Those of a `Homogeneity`, and the `growth` factors."""
         tests = super().tables
+        quantiles = [name for period in self.settings["return_periods"] for name in quantile_columns(period)]
         chief = ["region", "sites", "H1", "verdict", "distribution", *words.Z_COLUMNS]
         bounds = f"with {100 * self.settings['level']:g}% bounds"
         return {
@@ -169,7 +166,7 @@ class Frequency(Homogeneity):
                 self.sites,
                 f"In the measured units, {bounds}.",
                 printed=12,
-                chief_columns=["site", "region", "n", "mean", *self._quantile_columns],
+                chief_columns=["site", "region", "n", "mean", *quantiles],
             ),
             "discordant": tests["discordant"],
         }

@@ -26,6 +26,11 @@ class Quantiles:
     drawn_curves: list[Floats]
 
 
+def quantile_columns(period: float) -> list[str]:
+    """The names of a return period's quantile and its bounds: q50, q50_lower and q50_upper."""
+    return [f"q{period:.10g}{end}" for end in _ENDS]
+
+
 def quantiles(pooled: Regions, tests: pd.DataFrame, periods: Floats, low: bool, how: Pooling) -> Quantiles:
     """Unless one is given, a region takes the distribution whose Z is least. Only regions with H1 ≥ 1 are blended."""
     drawn = 1 + np.geomspace(0.02, max(periods.max(), 200) - 1, 30)
@@ -53,7 +58,9 @@ def quantiles(pooled: Regions, tests: pd.DataFrame, periods: Floats, low: bool, 
         factors, curves = np.maximum(factors, 0), np.maximum(curves, 0)
 
     values = factors * pooled.sites["mean"].to_numpy()[:, None]
-    sites = {f"q{period:.10g}{end}": values[e, :, p] for p, period in enumerate(periods) for e, end in enumerate(_ENDS)}
+    sites: dict[str, Floats] = {}
+    for place, period in enumerate(periods):
+        sites.update(zip(quantile_columns(period), values[:, :, place], strict=True))
     regions = pd.DataFrame(parameters, columns=["location", "scale", "shape"])
     regions.insert(0, "distribution", pd.Series(names).where(tests["sites"] > 0))
     table = pd.DataFrame({"region": pooled.names[filled].repeat(len(periods))})

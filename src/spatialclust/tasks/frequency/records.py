@@ -7,24 +7,11 @@ from spatialclust.arrays import Floats
 from spatialclust.errors import InputError, check_choice, counted, listed
 from spatialclust.nodes.columns import loose
 from spatialclust.nodes.model import Nodes
+from spatialclust.nodes.times import MONTH_NAMES
 from spatialclust.tasks.frequency.lmoments import SHORTEST, l_ratios
 
 ANNUAL = {"max": "maximum", "min": "minimum", "mean": "mean", "none": ""}
 RATIOS = ["t", "t_3", "t_4"]
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
 _COMPLETE = 0.9  # of a year's values, for the year to count
 _SPELLINGS = {
     "n": ("n", "nrec", "years", "recordlength"),
@@ -55,7 +42,7 @@ def yearly(series: pd.DataFrame, annual: str, water_year: int | str | None, note
         return series
     ends_in = series.index.year + ((series.index.month >= start) & (start > 1))
     years = series.set_axis(range(series.shape[1]), axis=1).groupby(ends_in)
-    year = "calendar year" if start == 1 else f"water year from {_MONTHS[start - 1].title()}"
+    year = "calendar year" if start == 1 else f"water year from {MONTH_NAMES[start - 1].title()}"
     notes.append(f"Took the {ANNUAL[annual]} of each {year} that is {_COMPLETE:.0%} complete.")
     return years.agg(annual).where(years.count() >= _COMPLETE * years.size().quantile(0.75))
 
@@ -67,7 +54,7 @@ def has_seasons(series: pd.DataFrame) -> bool:
 
 def _month(given: int | str) -> int:
     text = str(given).strip().lower()
-    for number, name in enumerate(_MONTHS, 1):
+    for number, name in enumerate(MONTH_NAMES, 1):
         if text.lstrip("0") == str(number) or (len(text) >= 3 and name.startswith(text)):
             return number
     raise InputError(f'water_year is the month that it starts in, such as 10 or "October", not {given!r}.')
