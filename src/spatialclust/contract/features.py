@@ -29,14 +29,14 @@ _TYPES = {0: "Point", 1: "LineString", 3: "Polygon", 4: "MultiPoint", 5: "MultiL
 _MULTIPLES = {0: 4, 1: 5, 3: 6}
 
 
-def cluster_layers(result: Clusters, columns: Mapping[str, Any] | None = None) -> LazyLayers:
-    """The nodes with their clusters and any more columns, the regions, and the edges."""
+def cluster_layers(result: Clusters) -> LazyLayers:
+    """The nodes with their clusters, the regions, and the edges."""
 
     def nodes() -> Layer:
         hover = [] if result.nodes.compares_series else result.telling_columns(_MOST_HOVERED).tolist()
         colours = dict(enumerate(result.colours.tolist()))
         style = Style("cluster", colours, "representative", "represented_by", hover=hover, land=result.graph.land)
-        return node_layer(result.nodes, {**cluster_columns(result), **(columns or {})}, style)
+        return node_layer(result.nodes, cluster_columns(result), style)
 
     return LazyLayers(
         nodes=nodes,

@@ -133,7 +133,7 @@ def _in_degrees(window: Box, transformer: Any, crs: CRS) -> Box:
     west, south, east, north = transformer.transform_bounds(*window, direction="INVERSE")
     if not np.isfinite([west, south, east, north]).all():
         return -180, -91, 180, 91
-    return west, south, east + 360 * (east < west), north
+    return west, south, east + 360 if east < west else east, north
 
 
 def _cut(parts: Shapes, window: Box, west: float | None) -> Shapes:

@@ -60,7 +60,8 @@ class Riffle(Method):
             if (used == best_used).all() and (scores - best_scores)[used] @ space.weights[used] <= 0:
                 break
             best, best_scores, best_used = labels, scores, used
-            used = used & (scores >= _USELESS * scores[used].max() * self.drop)
+            least = _USELESS * scores[used].max() if self.drop else 0.0
+            used = used & (scores >= least)
         assert best is not None
         return Partition(best, dropped=np.flatnonzero(~best_used & (space.weights > 0)))
 
@@ -73,6 +74,7 @@ def _binned(space: Space, ranks: list[Ints], cuts: list[Ints], used: Bools) -> S
         if space.kinds[variable] == "category":
             above = category_corners(rank)
         else:
-            above = np.heaviside(rank[:, None] - np.append(cuts[variable][1:], [0] * (len(cuts[variable]) == 1)), 1.0)
+            inner = cuts[variable][1:] if len(cuts[variable]) > 1 else np.zeros(1)
+            above = np.heaviside(rank[:, None] - inner, 1.0)
         columns.append(above * np.sqrt(space.weights[variable]))
     return replace(space, embedded=np.hstack(columns))

@@ -138,23 +138,19 @@ def add_sites(
 
 def _gauges(data: Any, reading: Mapping[str, Any], land: Any, include_closed: bool) -> tuple[Network, Graph, Any]:
     """The network, its graph, and each site's status."""
-    if isinstance(data, Selection):
-        if given := [
-            name for name, value in {**reading, "include_closed": include_closed or None}.items() if value is not None
-        ]:
-            raise InputError(f"The sites are already chosen, so {given[0]} does not apply. Give it to select_sites.")
-        nodes = data.nodes
-    else:
-        nodes = nodes_of(data, reading)
+    nodes = data.nodes if isinstance(data, Selection) else nodes_of(data, reading)
     if nodes.series is None:
         raise InputError("Adding sites needs the gauges' series, which show how correlation falls with distance.")
-    if not isinstance(data, Selection) and not nodes.compares_series:
-        raise InputError("New sites are placed by the series alone, so attributes do not apply. Leave them out.")
-    graph = delaunay_graph(nodes, land=land) if land is not None else None
     if isinstance(data, Selection):
+        options = {**reading, "include_closed": include_closed or None}
+        if given := [name for name, value in options.items() if value is not None]:
+            raise InputError(f"The sites are already chosen, so {given[0]} does not apply. Give it to select_sites.")
         network = data.review.network
-        return network, graph or data.graph, data.sites["status"].to_numpy()[network.order]
-    graph = graph or usual_graph(nodes)
+        graph = data.graph if land is None else delaunay_graph(nodes, land=land)
+        return network, graph, data.sites["status"].to_numpy()[network.order]
+    if not nodes.compares_series:
+        raise InputError("New sites are placed by the series alone, so attributes do not apply. Leave them out.")
+    graph = usual_graph(nodes) if land is None else delaunay_graph(nodes, land=land)
     network = Network.of(nodes, sorted_rows(nodes, graph), include_closed)
     return network, graph, network.statuses("kept")
 
