@@ -1,6 +1,7 @@
-"""The one error that bad input raises, and the wording that messages share."""
+"""The one error that bad input raises, the wording that messages share, and the checks that options share."""
 
 from collections.abc import Collection, Iterable
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -28,3 +29,10 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is not one of an option's names."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"There is no {option} {value!r}. Choose from {', '.join(choices)}.")
+
+
+def whole_number(value: object, name: str, least: int) -> int:
+    """An option that counts something."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

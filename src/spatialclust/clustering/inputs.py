@@ -102,10 +102,3 @@ def named_rows(nodes: Nodes, names: Sequence[Any], option: str) -> Ints:
             raise InputError(f"{option} names {name!r}, but no node has that id. The ids are {listed(ids[:4])}, ...")
         rows.extend(found)
     return np.unique(rows)
-
-
-def whole_number(value: Any, name: str, least: int) -> int:
-    """An option that counts something."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from spatialclust.arrays import MANY, Floats, Ints
-from spatialclust.clustering.inputs import named_rows, nodes_and_graph, sorted_rows, space_of, whole_number
+from spatialclust.clustering.inputs import named_rows, nodes_and_graph, sorted_rows, space_of
 from spatialclust.clustering.previous import Previous
 from spatialclust.distance.space import Space
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import InputError, counted, whole_number
 from spatialclust.geometry.lengths import degrees
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.model import Graph

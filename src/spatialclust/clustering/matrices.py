@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.clustering.inputs import nodes_and_graph, sorted_rows, space_of, whole_number
+from spatialclust.clustering.inputs import nodes_and_graph, sorted_rows, space_of
 from spatialclust.clustering.job import check_k
 from spatialclust.distance.given import checked_matrix
 from spatialclust.distance.paths import all_paths, cap_unreached, check_max_hops
 from spatialclust.distance.space import GivenMatrix
-from spatialclust.errors import InputError
+from spatialclust.errors import InputError, whole_number
 from spatialclust.graph.adjacency import Adjacency
 from spatialclust.graph.given import as_graph
 from spatialclust.graph.model import Graph

@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Floats, Ints, totals
 from spatialclust.calls import Call
 from spatialclust.clustering.finding import Checks, cluster_finding, groups_table, moved_table, summary_table
-from spatialclust.clustering.inputs import whole_number
 from spatialclust.clustering.job import Job
 from spatialclust.clustering.notes import run_of
 from spatialclust.contract.layers import Layer, Raster
 from spatialclust.contract.model import Finding, Plot, Table
 from spatialclust.contract.run import Run
 from spatialclust.distance.space import Space
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import InputError, counted, whole_number
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Ints
 from spatialclust.errors import InputError, counted
-from spatialclust.graph.given import id_keys
 from spatialclust.nodes.cells.model import Cells
+from spatialclust.nodes.ids import id_keys
 from spatialclust.nodes.model import Nodes
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import PALETTE

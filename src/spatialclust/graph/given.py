@@ -13,7 +13,7 @@ from spatialclust.errors import InputError, counted, listed
 from spatialclust.geometry.lengths import edge_lengths
 from spatialclust.graph.finish import finish_graph
 from spatialclust.graph.model import Graph
-from spatialclust.nodes.columns import as_text
+from spatialclust.nodes.ids import id_keys
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet
 
@@ -117,11 +117,6 @@ def _namings(nodes: Nodes) -> dict[str, pd.Index]:
     if nodes.id_column:
         namings[f'the column "{nodes.id_column}"'] = id_keys(nodes.ids)
     return {**namings, _POSITION: id_keys(pd.Series(np.arange(len(nodes))))}
-
-
-def id_keys(names: pd.Series) -> pd.Index:
-    """Ids as text, without the leading zeros that a spreadsheet drops."""
-    return pd.Index(as_text(names.infer_objects()).str.strip().str.replace(r"^0+(?=\d+$)", "", regex=True))
 
 
 @remembered

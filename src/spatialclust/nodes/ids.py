@@ -95,3 +95,8 @@ class Matcher:
     @staticmethod
     def _key(ids: pd.Series) -> pd.Series:
         return ids.str.strip().str.lower().str.replace(r"^x?0*(\d+)(?:\.0)?$", r"\1", regex=True)
+
+
+def id_keys(names: pd.Series) -> pd.Index:
+    """Ids as text, without the leading zeros that a spreadsheet drops."""
+    return pd.Index(as_text(names.infer_objects()).str.strip().str.replace(r"^0+(?=\d+$)", "", regex=True))

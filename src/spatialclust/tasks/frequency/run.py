@@ -9,9 +9,8 @@ import pandas as pd
 
 from spatialclust.arrays import Floats
 from spatialclust.calls import Call
-from spatialclust.clustering.inputs import whole_number
 from spatialclust.contract.run import Run
-from spatialclust.errors import InputError, check_choice, counted, listed
+from spatialclust.errors import InputError, check_choice, counted, listed, whole_number
 from spatialclust.nodes.read import Names
 from spatialclust.notes import Note
 from spatialclust.tasks.frequency.distributions import DISTRIBUTIONS

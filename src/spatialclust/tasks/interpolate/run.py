@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from spatialclust.calls import Call
-from spatialclust.clustering.inputs import whole_number
 from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import steady_blas
-from spatialclust.errors import InputError, check_choice
+from spatialclust.errors import InputError, check_choice, whole_number
 from spatialclust.nodes.read import Names
 from spatialclust.notes import as_notes
 from spatialclust.tasks.interpolate import inputs

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.calls import Call
-from spatialclust.clustering.inputs import nodes_and_graph, sorted_rows, whole_number
-from spatialclust.errors import InputError
+from spatialclust.clustering.inputs import nodes_and_graph, sorted_rows
+from spatialclust.errors import InputError, whole_number
 from spatialclust.methods.kmedoids import KMedoids
 from spatialclust.methods.names import as_method
 from spatialclust.nodes.columns import find_column

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.clustering.inputs import named_rows, whole_number
-from spatialclust.errors import InputError, counted
+from spatialclust.clustering.inputs import named_rows
+from spatialclust.errors import InputError, counted, whole_number
 from spatialclust.nodes.columns import as_text, find_column
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet

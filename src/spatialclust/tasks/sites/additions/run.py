@@ -12,9 +12,9 @@ from scipy.spatial import KDTree
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.calls import Call
-from spatialclust.clustering.inputs import sorted_rows, usual_graph, whole_number
+from spatialclust.clustering.inputs import sorted_rows, usual_graph
 from spatialclust.contract.run import Run
-from spatialclust.errors import InputError, counted
+from spatialclust.errors import InputError, counted, whole_number
 from spatialclust.geometry.projection import reprojected
 from spatialclust.graph.delaunay import delaunay_graph
 from spatialclust.graph.model import Graph
