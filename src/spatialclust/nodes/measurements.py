@@ -18,16 +18,16 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.numbers import is_padded, is_text
 
 
-class Verdict(NamedTuple):
+class Suspicion(NamedTuple):
     """What a column holds in place of a measurement, and whether that is certain."""
 
     holds: str
     certain: bool = True
 
 
-_CODES, _DATES = Verdict("ids or codes"), Verdict("dates")
-_RECORD, _GEOMETRY = Verdict("notes on the record"), Verdict("the places' own geometry")
-_LIKE_IDS = Verdict("numbers that never repeat (like ids)", certain=False)
+_CODES, _DATES = Suspicion("ids or codes"), Suspicion("dates")
+_RECORD, _GEOMETRY = Suspicion("notes on the record"), Suspicion("the places' own geometry")
+_LIKE_IDS = Suspicion("numbers that never repeat (like ids)", certain=False)
 
 # The name of a quantity settles what the values leave in doubt. So does a unit, or a placeholder such as "v1".
 _QUANTITY = re.compile(
@@ -54,7 +54,7 @@ _SHAPE = re.compile(r"(?:shape|shp|st|geom) ?(?:st ?)?(?:area|len\w*|le|ar|perim
 _FEWEST = 5  # values, for a pattern among them to mean anything
 
 
-def judge_name(name: str) -> Verdict | None:
+def judge_name(name: str) -> Suspicion | None:
     """What a name says, whatever the values are."""
     parts = words(name)
     phrase = " ".join(parts)
@@ -67,7 +67,7 @@ def judge_name(name: str) -> Verdict | None:
     return _CODES if names_code(name) and not _may_measure(phrase) else None
 
 
-def judge(nodes: Nodes, numbers: dict[str, Floats]) -> dict[str, Verdict]:
+def judge(nodes: Nodes, numbers: dict[str, Floats]) -> dict[str, Suspicion]:
     """A verdict on each of these columns that is not, or may not be, a measurement."""
     verdicts = dict.fromkeys([*_other_coordinates(nodes, numbers), *_sizes_of_shapes(nodes, numbers)], _GEOMETRY)
     for name, values in numbers.items():
@@ -79,7 +79,7 @@ def judge(nodes: Nodes, numbers: dict[str, Floats]) -> dict[str, Verdict]:
     return {name: verdict for name, verdict in verdicts.items() if name not in ranks or len(orders) < 3}
 
 
-def judge_values(table: pd.DataFrame, name: str, values: Floats) -> Verdict | None:
+def judge_values(table: pd.DataFrame, name: str, values: Floats) -> Suspicion | None:
     """Whole numbers may be codes or dates. Fractions are measurements, but for years such as 1990.5."""
     parts, known = words(name), values[np.isfinite(values)]
     if not len(known):
@@ -102,11 +102,11 @@ def judge_values(table: pd.DataFrame, name: str, values: Floats) -> Verdict | No
     if is_text(table[name]) and is_padded(table[name]):
         return _CODES
     if timed and known.min() > 10_000 and "per" not in parts:  # a spreadsheet's days, or a computer's seconds
-        return Verdict("numbers like dates", certain=False)
+        return Suspicion("numbers like dates", certain=False)
     return _judge_whole_numbers(parts, known, leads=name == table.columns[0])
 
 
-def _judge_whole_numbers(parts: list[str], known: Floats, leads: bool) -> Verdict | None:
+def _judge_whole_numbers(parts: list[str], known: Floats, leads: bool) -> Suspicion | None:
     """Whole numbers under a name that says nothing, from their pattern alone."""
     ordered = np.sort(known)
     n, low, high = len(ordered), ordered[0], ordered[-1]
@@ -124,10 +124,10 @@ def _judge_whole_numbers(parts: list[str], known: Floats, leads: bool) -> Verdic
     if distinct and (leads or n * n >= 10 * (high - low)):
         return _LIKE_IDS
     if _are_years(known[known > 0]):
-        return Verdict("numbers like years", certain=False)
+        return Suspicion("numbers like years", certain=False)
     digits = len(f"{low:.0f}"), len(f"{high:.0f}")
     if digits[0] >= 5 and digits[1] - digits[0] <= (1 if digits[0] > 5 else 0):
-        return Verdict("long numbers of one length (like codes)", certain=False)
+        return Suspicion("long numbers of one length (like codes)", certain=False)
     return None
 
 

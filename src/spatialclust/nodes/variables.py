@@ -15,7 +15,7 @@ from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.axes import coordinate_pairs
 from spatialclust.nodes.columns import as_list, as_option, as_text, find_columns, matching, own_columns
 from spatialclust.nodes.extremes import far_outliers, no_data
-from spatialclust.nodes.measurements import Verdict, judge, judge_name
+from spatialclust.nodes.measurements import Suspicion, judge, judge_name
 from spatialclust.nodes.model import Nodes, Variable
 from spatialclust.nodes.numbers import Parsed, is_padded, is_text, looks_numeric, measured, parse_numbers
 from spatialclust.nodes.tables import is_true_or_false
@@ -130,7 +130,7 @@ def _by_default(
     free = [name for name in table if name in marked or name not in reserved]
     if everything:
         return [name for name in free if table[name].dtype.kind not in "mM"]
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, Suspicion] = {}
     for name in free:
         if name in marked or table[name].isna().all() or not looks_numeric(table[name]):
             continue

@@ -7,8 +7,8 @@ from spatialclust.arrays import Bools, Floats, Ints, Shapes
 from spatialclust.geometry.globe import polygons_of
 from spatialclust.graph.model import Graph
 from spatialclust.graph.parts import find_parts
+from spatialclust.regions.canvas import Canvas
 from spatialclust.regions.faces import holders
-from spatialclust.regions.surface import Surface
 
 _SPACING = 0.75  # of the median outer edge: outer edges are longer than the rest
 _SHORE = 4  # spacings; land that ends within this of the nodes is covered to its coast
@@ -18,35 +18,35 @@ _WIDEST_DENT = 40  # spacings
 _FEWEST_SITES = 5  # fewer long edges lead to outliers, or between whole networks
 
 
-def covered_area(surface: Surface, graph: Graph, land: shapely.Geometry | None) -> shapely.Geometry:
+def covered_area(canvas: Canvas, graph: Graph, land: shapely.Geometry | None) -> shapely.Geometry:
     """The nodes' outline, one spacing wider. With land (on the sheet), what is dry of that, out to any near coast."""
-    slivers = surface.mesh.slivers()
-    rim, lone = _rim(surface, graph, slivers)
-    spaced = rim if len(rim) else surface.mesh.edges
-    reach = _SPACING * _usual(surface.lengths(spaced)) if len(spaced) else surface.usual_reach
+    slivers = canvas.mesh.slivers()
+    rim, lone = _rim(canvas, graph, slivers)
+    spaced = rim if len(rim) else canvas.mesh.edges
+    reach = _SPACING * _usual(canvas.lengths(spaced)) if len(spaced) else canvas.usual_reach
     if len(lone) and not len(rim):
         reach /= 2  # so that nodes which the filters parted stay apart
-    if (mouth := min(surface.extent / _DETAIL, _WIDEST_DENT * reach)) > 2 * reach:
-        slivers[slivers] = surface.lengths(surface.mesh.edges[slivers]) > mouth
-        rim, lone = _rim(surface, graph, slivers)
-    outline = surface.widened(rim, lone, reach)
+    if (mouth := min(canvas.extent / _DETAIL, _WIDEST_DENT * reach)) > 2 * reach:
+        slivers[slivers] = canvas.lengths(canvas.mesh.edges[slivers]) > mouth
+        rim, lone = _rim(canvas, graph, slivers)
+    outline = canvas.widened(rim, lone, reach)
     if land is None:
         return outline
-    wide = surface.widened(rim, lone, max(_SHORE * reach, surface.extent / 10))
-    islands = polygons_of(np.array([surface.clip(land).intersection(wide)]))[0]
-    home = holders(islands, surface.xy)
-    moorings, shores = _moorings(islands, shapely.points(surface.xy[home < 0]), reach * surface.unit)
+    wide = canvas.widened(rim, lone, max(_SHORE * reach, canvas.extent / 10))
+    islands = polygons_of(np.array([canvas.clip(land).intersection(wide)]))[0]
+    home = holders(islands, canvas.xy)
+    moorings, shores = _moorings(islands, shapely.points(canvas.xy[home < 0]), reach * canvas.unit)
     settled = np.isin(np.arange(len(islands)), [*np.unique(home), *shores])
     # What the wide outline cut off goes on beyond it, so it is neither a headland nor an islet.
-    inner = wide.buffer(-reach * surface.unit / 100)
+    inner = wide.buffer(-reach * canvas.unit / 100)
     shapely.prepare(inner)
     ground = shapely.union_all(islands[settled])
     extras = np.concatenate([polygons_of(np.array([ground.difference(outline)]))[0], islands[~settled]])
-    near = outline.buffer(reach * surface.unit)
+    near = outline.buffer(reach * canvas.unit)
     shapely.prepare(near)
     beyond = extras[~(shapely.covers(inner, extras) & shapely.intersects(near, extras))]
-    dry = shapely.union_all(islands).difference(_grown(beyond, reach * surface.unit))
-    return surface.clip(shapely.union_all([*polygons_of(np.array([dry]))[0], *moorings]))
+    dry = shapely.union_all(islands).difference(_grown(beyond, reach * canvas.unit))
+    return canvas.clip(shapely.union_all([*polygons_of(np.array([dry]))[0], *moorings]))
 
 
 def _usual(lengths: Floats) -> float:
@@ -62,15 +62,15 @@ def _grown(shapes: Shapes, reach: float) -> shapely.Geometry:
     return shapely.union_all(shapely.buffer(shapes, reach * 1e-6, join_style="mitre"))
 
 
-def _rim(surface: Surface, graph: Graph, slivers: Bools) -> tuple[Ints, Ints]:
+def _rim(canvas: Canvas, graph: Graph, slivers: Bools) -> tuple[Ints, Ints]:
     """The edges that face the outside once slivers and over-long edges are gone, and the places left out there."""
-    edges, n_triangles = surface.mesh.edges, len(surface.mesh.corners)
+    edges, n_triangles = canvas.mesh.edges, len(canvas.mesh.corners)
     gone = slivers.copy()
     if "max_edge" in graph.dropped:
-        gone[surface.find(graph.dropped["max_edge"])] = True
-    parts = find_parts(n_triangles + 1, surface.beside[gone] % (n_triangles + 1))  # the last stands for the outside
+        gone[canvas.find(graph.dropped["max_edge"])] = True
+    parts = find_parts(n_triangles + 1, canvas.beside[gone] % (n_triangles + 1))  # the last stands for the outside
     outside = parts == parts[-1]
-    facing = outside[surface.beside[:, 0]] | outside[surface.beside[:, 1]]
+    facing = outside[canvas.beside[:, 0]] | outside[canvas.beside[:, 1]]
     rim = edges[facing & ~gone]
     return rim, np.setdiff1d(edges[facing & gone], rim) if len(edges) else np.zeros(1, dtype=np.int64)
 

@@ -19,10 +19,10 @@ from spatialclust.graph.model import Graph
 from spatialclust.graph.parts import join
 from spatialclust.graph.places import Places
 from spatialclust.nodes.model import Nodes
+from spatialclust.regions.canvas import Canvas
 from spatialclust.regions.faces import cut_faces, dissolve, holders, interior_points, lines_of
 from spatialclust.regions.inlays import corridors, shares
 from spatialclust.regions.outline import covered_area
-from spatialclust.regions.surface import Surface
 from spatialclust.regions.thinning import needless
 from spatialclust.work import progress, steps
 
@@ -67,16 +67,16 @@ def _union(polygons: Shapes) -> shapely.Geometry:
 
 def _voronoi_pieces(places: Places, graph: Graph, land: shapely.Geometry | None, labels: Ints, k: int) -> _Pieces:
     with progress("Drawing regions", 4) as advance:
-        surface = Surface.of(places)
+        canvas = Canvas.of(places)
         advance()
-        area = covered_area(surface, graph, land)
+        area = covered_area(canvas, graph, land)
         advance()
         owners, guests = _owners(places, labels, k)
-        pieces = _cells(surface, owners, area, k)
+        pieces = _cells(canvas, owners, area, k)
         if len(guests):
-            pieces = _painted(pieces, *shares(surface, owners, guests), spill=False)
+            pieces = _painted(pieces, *shares(canvas, owners, guests), spill=False)
         advance()
-        pieces = _mended(pieces, surface, graph.edges, labels, owners, None if land is None else area)
+        pieces = _mended(pieces, canvas, graph.edges, labels, owners, None if land is None else area)
         advance()
     return pieces
 
@@ -94,33 +94,33 @@ def _owners(places: Places, labels: Ints, k: int) -> tuple[Ints, Ints]:
     return owners, np.column_stack([place, label])[~first]
 
 
-def _cells(surface: Surface, owners: Ints, area: shapely.Geometry, k: int) -> _Pieces:
+def _cells(canvas: Canvas, owners: Ints, area: shapely.Geometry, k: int) -> _Pieces:
     """The area, cut along the borders. A face belongs to the nearest node, and that is always one on a border."""
-    edges = surface.mesh.edges
+    edges = canvas.mesh.edges
     sides = np.flatnonzero(owners[edges[:, 0]] != owners[edges[:, 1]])
-    faces = cut_faces([lines_of(surface.bisectors(sides))] if len(sides) else [], area)
+    faces = cut_faces([lines_of(canvas.bisectors(sides))] if len(sides) else [], area)
     border = np.unique(edges[sides]) if len(sides) else np.zeros(1, dtype=np.int64)
-    holder = holders(faces, surface.xy[border])
+    holder = holders(faces, canvas.xy[border])
     labels = np.full(len(faces) + 1, -1)
     labels[holder] = owners[border]
     empty = np.setdiff1d(np.arange(len(faces)), holder)
     if len(empty):
-        labels[empty] = owners[surface.nearest(interior_points(faces[empty]), border)]
+        labels[empty] = owners[canvas.nearest(interior_points(faces[empty]), border)]
     return _Pieces.merged(faces, labels[:-1], k)
 
 
 def _mended(
-    pieces: _Pieces, surface: Surface, edges: Ints, labels: Ints, owners: Ints, dry: shapely.Geometry | None
+    pieces: _Pieces, canvas: Canvas, edges: Ints, labels: Ints, owners: Ints, dry: shapely.Geometry | None
 ) -> _Pieces:
     """Join the pieces that an edge joins, and give each piece without a node to its neighbour."""
-    xy = surface.xy[surface.places.of_row]
+    xy = canvas.xy[canvas.places.of_row]
     for _ in range(_ROUNDS):
         if len(pieces.shapes) <= pieces.k:
             break
         home = _homes(pieces, xy, labels)
         ends = home[edges]
         split = edges[(ends[:, 0] != ends[:, 1]) & (labels[edges[:, 0]] == labels[edges[:, 1]])]
-        inlays, clusters = _bridges(surface, split, home, owners, dry) if len(split) else (np.empty(0), split[:, 0])
+        inlays, clusters = _bridges(canvas, split, home, owners, dry) if len(split) else (np.empty(0), split[:, 0])
         if len(inlays):
             pieces = _painted(pieces, inlays, clusters, spill=dry is None)
             home = _homes(pieces, xy, labels)
@@ -142,16 +142,16 @@ def _homes(pieces: _Pieces, xy: Floats, labels: Ints) -> Ints:
 
 
 def _bridges(
-    surface: Surface, edges: Ints, home: Ints, owners: Ints, dry: shapely.Geometry | None
+    canvas: Canvas, edges: Ints, home: Ints, owners: Ints, dry: shapely.Geometry | None
 ) -> tuple[Shapes, Ints]:
     """The shortest corridors that join pieces along these edges, over land if there is any; and their clusters."""
-    places = surface.places
-    sides = surface.find(edges)
-    sides = sides[np.argsort(surface.lengths(surface.mesh.edges[sides]), kind="stable")]
-    inlays, pairs = corridors(surface, sides), surface.mesh.edges[sides]
+    places = canvas.places
+    sides = canvas.find(edges)
+    sides = sides[np.argsort(canvas.lengths(canvas.mesh.edges[sides]), kind="stable")]
+    inlays, pairs = corridors(canvas, sides), canvas.mesh.edges[sides]
     usable = ~shapely.is_missing(inlays) & (owners[pairs[:, 0]] == owners[pairs[:, 1]])
     if dry is not None:
-        usable &= shapely.covers(dry, shapely.linestrings(surface.xy[pairs]))
+        usable &= shapely.covers(dry, shapely.linestrings(canvas.xy[pairs]))
     needed = np.flatnonzero(usable)[join(int(home.max()) + 1, home[places.rows[pairs[usable]]].clip(0))[1]]
     return inlays[needed], owners[pairs[needed, 0]]
 

@@ -13,7 +13,7 @@ from spatialclust.tasks.interpolate.model.likelihood import Likelihood
 from spatialclust.tasks.interpolate.model.neighbourhood import Tiles
 from spatialclust.tasks.interpolate.model.regions import LearnedRegions
 from spatialclust.tasks.interpolate.model.spread import SCORES
-from spatialclust.tasks.interpolate.model.survey import Places, Survey
+from spatialclust.tasks.interpolate.model.survey import Locations, Survey
 from spatialclust.tasks.interpolate.model.transform import Transform
 from spatialclust.tasks.interpolate.model.variogram import SPHERICAL, Variogram
 from tests.tasks.interpolate.fields import simulated
@@ -26,7 +26,7 @@ def scatter(n, seed=0):
 
 
 def survey_of(points, values):
-    return Survey(Places.at(points), values, np.arange(len(points)))
+    return Survey(Locations.at(points), values, np.arange(len(points)))
 
 
 def tilted_covariance(a, b):
@@ -114,7 +114,7 @@ def test_the_surface_and_its_uncertainty_have_no_seams(regional):
     regions = LearnedRegions(learner.survey, (points[:, 0] > 500) * 1, Variogram(1))
     model = learner.regional(regions, steps=True) if regional else learner.local()
     line = np.linspace([-50, 300], [1050, 700], 40_001)
-    for values in model.forecast(Places.at(line)).moments:
+    for values in model.forecast(Locations.at(line)).moments:
         assert np.abs(np.diff(values)).max() < 0.2 * np.abs(np.diff(values[::10])).max()
 
 
@@ -123,7 +123,7 @@ def test_a_block_s_uncertainty_is_that_of_textbook_block_kriging():
     values = simulated(points, 150, 0.3, 0)
     model = Learner(survey_of(points, values)).even()
     block = np.reshape(np.meshgrid(*[np.arange(405.0, 600, 10)] * 2), (2, -1)).T
-    found = BlockForecast.of(model, Places.at(block), np.array([0]), np.ones(len(block))).moments
+    found = BlockForecast.of(model, Locations.at(block), np.array([0]), np.ones(len(block))).moments
 
     variogram = model.whole.fit.variogram
     assert variogram.ratio == 1

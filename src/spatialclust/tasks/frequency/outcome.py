@@ -20,7 +20,7 @@ from spatialclust.result import Result
 from spatialclust.tasks.frequency import plots, words
 from spatialclust.tasks.frequency.quantiles import quantile_columns
 from spatialclust.tasks.frequency.records import RATIOS
-from spatialclust.tasks.frequency.regions import Regions
+from spatialclust.tasks.frequency.regions import PooledSites
 
 _MOST_DISCORDANT = 10
 
@@ -42,7 +42,7 @@ class Homogeneity(Result):
     run: Run
     sites: pd.DataFrame
     regions: pd.DataFrame
-    _pooled: Regions
+    _pooled: PooledSites
 
     @property
     def nodes(self) -> Nodes:

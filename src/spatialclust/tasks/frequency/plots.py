@@ -13,7 +13,7 @@ from spatialclust.errors import counted
 from spatialclust.plot.figures import dots, plain, subdivided, titled
 from spatialclust.regions.colours import GREY, INK
 from spatialclust.tasks.frequency.distributions import DISTRIBUTIONS
-from spatialclust.tasks.frequency.regions import VERDICTS, Regions
+from spatialclust.tasks.frequency.regions import VERDICTS, PooledSites
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,7 @@ def heterogeneity(regions: pd.DataFrame, ax: Axes) -> None:
     titled(ax, "Heterogeneity of each region", "Region", "H1")
 
 
-def diagram(pooled: Regions, regions: pd.DataFrame, ax: Axes) -> None:
+def diagram(pooled: PooledSites, regions: pd.DataFrame, ax: Axes) -> None:
     """The L-moment diagram of each region: its sites and their mean, among the five distributions' curves."""
     skewness = pooled.sites["t_3"]
     along = np.linspace(max(min(skewness.min(), 0) - 0.03, -0.8), min(skewness.max() + 0.03, 0.8), 60)
@@ -78,7 +78,7 @@ def diagram(pooled: Regions, regions: pd.DataFrame, ax: Axes) -> None:
 
 
 def growth(
-    pooled: Regions, regions: pd.DataFrame, periods: Floats, curves: list[Floats], low: bool, level: float, ax: Axes
+    pooled: PooledSites, regions: pd.DataFrame, periods: Floats, curves: list[Floats], low: bool, level: float, ax: Axes
 ) -> None:
     """Each region's curve and bounds at these return periods, over its sites' values divided by their means."""
     for region, panel in _panels(regions, ax, "Return period (years)", "Value over the site's mean"):

@@ -8,7 +8,7 @@ import pandas as pd
 from spatialclust.arrays import Floats
 from spatialclust.tasks.frequency.distributions import DISTRIBUTIONS
 from spatialclust.tasks.frequency.growth import Growth, Pooling, dependence, fit_growth
-from spatialclust.tasks.frequency.regions import Regions
+from spatialclust.tasks.frequency.regions import PooledSites
 from spatialclust.tasks.frequency.words import Z_COLUMNS
 from spatialclust.work import in_parallel
 
@@ -31,7 +31,7 @@ def quantile_columns(period: float) -> list[str]:
     return [f"q{period:.10g}{end}" for end in _ENDS]
 
 
-def quantiles(pooled: Regions, tests: pd.DataFrame, periods: Floats, low: bool, how: Pooling) -> Quantiles:
+def quantiles(pooled: PooledSites, tests: pd.DataFrame, periods: Floats, low: bool, how: Pooling) -> Quantiles:
     """Unless one is given, a region takes the distribution whose Z is least. Only regions with H1 ≥ 1 are blended."""
     drawn = 1 + np.geomspace(0.02, max(periods.max(), 200) - 1, 30)
     wanted, plotted = ((1 / each if low else 1 - 1 / each) for each in (periods, drawn))

@@ -33,7 +33,7 @@ NEEDS = "a site needs a region, and five or more years with values that vary and
 
 
 @dataclass(frozen=True, eq=False)
-class Regions:
+class PooledSites:
     """`sites` has each row's region and L-moments, and `members` the usable rows of each of the regions in `names`.
 
     `records` is sites × years, if there were series.
@@ -56,7 +56,7 @@ class Regions:
         water_year: int | str | None = None,
         *,
         with_mean: bool = False,
-    ) -> Regions:
+    ) -> PooledSites:
         """Read the sites, and reduce their series to L-moments."""
         nodes = _read(data.nodes if isinstance(data, Clustering) else data, reading)
         notes: list[str] = list(as_notes(nodes.notes, without="distances"))

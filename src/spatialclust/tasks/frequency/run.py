@@ -19,7 +19,7 @@ from spatialclust.tasks.frequency.measures import FEWEST_SITES
 from spatialclust.tasks.frequency.outcome import Frequency, Homogeneity
 from spatialclust.tasks.frequency.quantiles import quantiles
 from spatialclust.tasks.frequency.records import has_seasons
-from spatialclust.tasks.frequency.regions import NEEDS, Regions
+from spatialclust.tasks.frequency.regions import NEEDS, PooledSites
 
 _LONGEST_PERIOD = 1e6
 _MOST_PERIODS = 50
@@ -80,7 +80,7 @@ def homogeneity(
     reading = {"x": x, "y": y, "crs": crs, "id": id, "layer": layer, "join": join, "encoding": encoding}
     reading |= {"series": series, "variables": variables}
     seed = whole_number(seed, "seed", 0)
-    pooled = _usable(Regions.of(data, reading, by, annual, water_year))
+    pooled = _usable(PooledSites.of(data, reading, by, annual, water_year))
     result = tested(call, pooled, {"by": by, "annual": annual, "water_year": water_year, "seed": seed})
     if result.regions["verdict"].isna().all():
         raise InputError(
@@ -90,7 +90,7 @@ def homogeneity(
     return result
 
 
-def tested(call: Call, pooled: Regions, settings: dict[str, Any]) -> Homogeneity:
+def tested(call: Call, pooled: PooledSites, settings: dict[str, Any]) -> Homogeneity:
     """The tests of any regions, however small."""
     return Homogeneity(Run(call, pooled.notes, settings), *pooled.tested(settings["seed"]), pooled)
 
@@ -160,7 +160,7 @@ def frequency(
         check_choice("distribution", distribution, DISTRIBUTIONS)
     if not (isinstance(level, Real) and 0.5 <= level <= 0.99):
         raise InputError(f"level must be from 0.5 to 0.99, such as 0.9, not {level!r}.")
-    pooled = _usable(Regions.of(data, reading, by, annual, water_year, with_mean=True))
+    pooled = _usable(PooledSites.of(data, reading, by, annual, water_year, with_mean=True))
     if annual == "none" and pooled.nodes.series is not None and has_seasons(pooled.nodes.series):
         raise InputError('Return periods need one value a year. Use annual="max", "min" or "mean".')
     sites, regions = pooled.tested(seed)
@@ -184,7 +184,7 @@ def _inserted(table: pd.DataFrame, after: str, columns: pd.DataFrame) -> pd.Data
     return pd.concat([table.iloc[:, :place], columns, table.iloc[:, place:]], axis=1)
 
 
-def _usable(pooled: Regions) -> Regions:
+def _usable(pooled: PooledSites) -> PooledSites:
     if not any(len(rows) for rows in pooled.members):
         raise InputError(f"None of the {counted(len(pooled.sites), 'site')} can be used: {NEEDS}.")
     return pooled
@@ -200,7 +200,7 @@ def _periods(given: Any) -> Floats:
     return np.unique(periods)
 
 
-def _thin_regions(pooled: Regions, period: float) -> list[str]:
+def _thin_regions(pooled: PooledSites, period: float) -> list[str]:
     lengths = pooled.moments()[0]
     years = np.array([lengths[rows].sum() for rows in pooled.members])
     if not len(thin := pooled.names[(years > 0) & (years < _YEARS_PER_PERIOD * period)]):

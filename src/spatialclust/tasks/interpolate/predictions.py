@@ -15,7 +15,7 @@ from spatialclust.tasks.interpolate.model.chain import Model
 from spatialclust.tasks.interpolate.model.forecast import Forecast
 from spatialclust.tasks.interpolate.model.learning import Learner
 from spatialclust.tasks.interpolate.model.regions import KnownZones
-from spatialclust.tasks.interpolate.model.survey import Places
+from spatialclust.tasks.interpolate.model.survey import Locations
 from spatialclust.tasks.interpolate.where.placing import Placed
 from spatialclust.tasks.interpolate.where.targets import Targets
 from spatialclust.work import blocks, in_parallel
@@ -80,7 +80,7 @@ def predict(model: Model, learner: Learner, placed: Placed, covariates: Sequence
     return Predictions(targets.shape, targets.noun, batches), notes
 
 
-def _forecast(model: Model, targets: Targets, places: Places, wanted: Bools) -> list[Batch]:
+def _forecast(model: Model, targets: Targets, places: Locations, wanted: Bools) -> list[Batch]:
     """At some of the targets' points."""
     if not wanted.all():
         targets, places = targets.where(wanted), places.take(wanted)

@@ -9,7 +9,7 @@ import numpy as np
 from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.model import Nodes
-from spatialclust.tasks.interpolate.model.survey import Places, Survey
+from spatialclust.tasks.interpolate.model.survey import Locations, Survey
 from spatialclust.tasks.positions import positions
 
 _FEWEST = 4
@@ -38,7 +38,7 @@ class Samples:
             )
         middle = rows[starts + np.diff(starts, append=len(rows)) // 2]
         known = np.where(categorical, covariates[middle], _means(covariates[rows], starts))
-        places = Places(points[middle], known, zones[middle])
+        places = Locations(points[middle], known, zones[middle])
         survey = Survey(places, _means(values[rows], starts), np.arange(len(middle)), categorical)
         return cls(nodes.take(middle), survey, len(rows))
 

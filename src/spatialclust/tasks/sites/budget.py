@@ -17,7 +17,7 @@ _ROUNDING = 1e-12  # so that three costs of 0.1 fit a budget of 0.3
 _PRICES = (2.0, 1.0, 0.5)  # times what money was worth at the last closure
 
 
-class _Network(NamedTuple):
+class _ScoredNetwork(NamedTuple):
     total: float
     kept: Ints
 
@@ -40,14 +40,14 @@ def within_budget(sites: Candidates, costs: Floats, budget: float, needed: Ints,
             return first
         return affordable(np.append(needed, order[~np.isin(order, needed)]), costs, budget)
 
-    def improved(plan: tuple[Ints, float, np.random.Generator]) -> _Network:
+    def improved(plan: tuple[Ints, float, np.random.Generator]) -> _ScoredNetwork:
         kept, price, random = plan
         if price:
             for _ in range(3):
                 kept = _filled(sites, search_medoids(sites._replace(price=price), kept, trials // 3, random)[1])
-        network = _Network(*search_medoids(sites, _filled(sites, kept), trials, random))
+        network = _ScoredNetwork(*search_medoids(sites, _filled(sites, kept), trials, random))
         while len(kept := _filled(sites, network.kept)) > len(network.kept):
-            network = _Network(*search_medoids(sites, kept, 0, random))
+            network = _ScoredNetwork(*search_medoids(sites, kept, 0, random))
         return network
 
     thrifty, blind = in_parallel("", start, [costs, np.ones(len(costs))])

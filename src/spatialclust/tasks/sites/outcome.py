@@ -23,7 +23,7 @@ from spatialclust.errors import InputError, counted
 from spatialclust.notes import as_notes
 from spatialclust.regions.summary import node_names
 from spatialclust.tasks.frequency import Homogeneity
-from spatialclust.tasks.frequency.regions import Regions
+from spatialclust.tasks.frequency.regions import PooledSites
 from spatialclust.tasks.frequency.run import tested
 from spatialclust.tasks.sites import plots
 from spatialclust.tasks.sites.choice import Review
@@ -238,7 +238,7 @@ class Selection(Clustering):
     def homogeneity(self) -> Homogeneity:
         """Each cluster's H1 and each site's discordancy, from the series."""
         call = Call("homogeneity", {"data": self.call, "seed": self.review.seed}, 1)
-        return tested(call, Regions.of(self, {}), {"by": None, "seed": self.review.seed})
+        return tested(call, PooledSites.of(self, {}), {"by": None, "seed": self.review.seed})
 
     def cut(self, k: int | str) -> Selection:
         """The same choice, for another number of sites.

@@ -11,7 +11,7 @@ from scipy.linalg import cholesky, solve_triangular
 from spatialclust.arrays import Floats, Ints
 from spatialclust.tasks.interpolate.model.chain import Model
 from spatialclust.tasks.interpolate.model.forecast import Forecast
-from spatialclust.tasks.interpolate.model.survey import Places, Survey
+from spatialclust.tasks.interpolate.model.survey import Locations, Survey
 from spatialclust.tasks.interpolate.model.variogram import Variogram
 
 _AROUND = 24  # nodes near each point, that bear on its error
@@ -31,7 +31,7 @@ class BlockForecast:
     remaining: Floats
 
     @classmethod
-    def of(cls, model: Model, places: Places, starts: Ints, areas: Floats) -> BlockForecast:
+    def of(cls, model: Model, places: Locations, starts: Ints, areas: Floats) -> BlockForecast:
         """`areas` are those that the points stand for."""
         points, stops = model.forecast(places), np.append(starts[1:], len(places))
         weights = areas / np.repeat(np.add.reduceat(areas, starts), stops - starts)

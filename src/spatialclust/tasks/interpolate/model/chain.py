@@ -18,7 +18,7 @@ from spatialclust.tasks.interpolate.model.neighbourhood import Tiles
 from spatialclust.tasks.interpolate.model.regions import Regions
 from spatialclust.tasks.interpolate.model.restraint import UNRESTRAINED, Restraint
 from spatialclust.tasks.interpolate.model.spread import Spread
-from spatialclust.tasks.interpolate.model.survey import Places, Survey
+from spatialclust.tasks.interpolate.model.survey import Locations, Survey
 from spatialclust.tasks.interpolate.model.transform import Transform
 
 Predictor: TypeAlias = Callable[[Field, Tiles, Floats, Ints], tuple[Floats, Floats]]
@@ -44,7 +44,7 @@ class Surface:
         residuals = self.transform(self.survey.values) - self.offsets - trend
         return Field(self.survey, features, residuals, self.fit.variogram)
 
-    def predict(self, places: Places, tiles: Tiles) -> tuple[Floats, Floats]:
+    def predict(self, places: Locations, tiles: Tiles) -> tuple[Floats, Floats]:
         """Means and variances, as transformed."""
         trend, features = self._parts(places)
         residuals, variances = self.predictor(self.field, tiles, features, NO_NODES)
@@ -62,7 +62,7 @@ class Surface:
         restraint = UNRESTRAINED if self.transform.power == 1 else Restraint.past(deviations)
         return replace(self, restraint=restraint), errors / deviations
 
-    def _parts(self, places: Places) -> tuple[Floats, Floats]:
+    def _parts(self, places: Locations) -> tuple[Floats, Floats]:
         design = self.drift.design(places.covariates)
         varying = design[:, : len(self.drift.slopes)] * self.fit.slope_deviations
         return design @ self.fit.coefficients, np.hstack([places.points, varying])
@@ -77,7 +77,7 @@ class Model:
     regions: Regions | None = None
     parts: tuple[Surface, ...] = ()
 
-    def forecast(self, places: Places) -> Forecast:
+    def forecast(self, places: Locations) -> Forecast:
         """The distribution of the value at each place."""
         survey = self.whole.survey
         tiles = Tiles.over(survey, places.points)
@@ -90,7 +90,7 @@ class Model:
         limits = float(survey.values.min()), float(survey.values.max())
         return Forecast(means, np.sqrt(variances), self.spread.shape, self.whole.transform, *limits)
 
-    def _blended(self, places: Places, tiles: Tiles, division: Regions, scales: Floats) -> tuple[Floats, Floats]:
+    def _blended(self, places: Locations, tiles: Tiles, division: Regions, scales: Floats) -> tuple[Floats, Floats]:
         """The mean and the variance of a mixture of the regions' predictions."""
         regions, shares = division.shares(places, tiles)
         total, means, squares = np.zeros((3, len(places)))

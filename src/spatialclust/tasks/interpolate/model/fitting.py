@@ -106,7 +106,7 @@ def _variogram(shape: str, parameters: Floats, scale: float = 1.0) -> Variogram:
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class LinearModel:
     """Values to explain by a design. Its first `slopes` columns may have a different slope in each place.
 
     Its last column is the constant. The others' coefficients have a prior deviation of `freedom` times the values'.

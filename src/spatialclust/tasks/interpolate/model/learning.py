@@ -11,7 +11,7 @@ import numpy as np
 from spatialclust.arrays import Floats, Ints
 from spatialclust.tasks.interpolate.model.chain import Model, Predictor, Surface
 from spatialclust.tasks.interpolate.model.drift import Drift, Slope
-from spatialclust.tasks.interpolate.model.fitting import Fit, Prior, Regression, without_slope
+from spatialclust.tasks.interpolate.model.fitting import Fit, LinearModel, Prior, without_slope
 from spatialclust.tasks.interpolate.model.forecast import Forecast
 from spatialclust.tasks.interpolate.model.kriging import krige
 from spatialclust.tasks.interpolate.model.likelihood import Likelihood
@@ -61,7 +61,7 @@ class Learner:
         parts, errors = [], np.empty(len(values))
         for region, level in enumerate(levels):
             inside, slopes = labels == region, len(whole.drift.slopes)
-            own = Regression(Likelihood.of(self.survey, inside), residuals, design, slopes, _OWN_SLOPES)
+            own = LinearModel(Likelihood.of(self.survey, inside), residuals, design, slopes, _OWN_SLOPES)
             part = replace(whole, fit=_of_a_region(own, pooled, level), offsets=levels[labels] - level)
             part, errors[inside] = part.tried(np.flatnonzero(inside), self._tiles.of(inside))
             parts.append(part)
@@ -149,9 +149,9 @@ class Learner:
             drift, fit = less, trial
         return drift, fit
 
-    def _regression(self, transform: Transform, drift: Drift) -> Regression:
+    def _regression(self, transform: Transform, drift: Drift) -> LinearModel:
         design = drift.design(self.survey.places.covariates)
-        return Regression(self._likelihood, transform(self.survey.values), design, len(drift.slopes))
+        return LinearModel(self._likelihood, transform(self.survey.values), design, len(drift.slopes))
 
     @cached_property
     def _likelihood(self) -> Likelihood:
@@ -166,7 +166,7 @@ class Learner:
         return Tiles.over(self.survey, self.survey.points)
 
 
-def _of_a_region(own: Regression, pooled: Fit, level: float) -> Fit:
+def _of_a_region(own: LinearModel, pooled: Fit, level: float) -> Fit:
     """A region's fit to what the pooled one leaves, added to that."""
     count, prior = len(own.likelihood), pooled.prior_of_a_part
     if count >= _ENOUGH:

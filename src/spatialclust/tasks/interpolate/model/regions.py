@@ -11,7 +11,7 @@ import numpy as np
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.tasks.interpolate.model.kriging import NO_NODES, Field, krige
 from spatialclust.tasks.interpolate.model.neighbourhood import Tiles
-from spatialclust.tasks.interpolate.model.survey import Places, Survey
+from spatialclust.tasks.interpolate.model.survey import Locations, Survey
 from spatialclust.tasks.interpolate.model.variogram import Variogram
 
 _VOTERS = 8
@@ -25,7 +25,7 @@ class Regions(Protocol):
     @property
     def labels(self) -> Ints: ...
 
-    def shares(self, places: Places, tiles: Tiles) -> tuple[Ints, Floats]:
+    def shares(self, places: Locations, tiles: Tiles) -> tuple[Ints, Floats]:
         """For each place, a row of regions and its share in each. Region -1 stands for the survey as a whole."""
 
 
@@ -41,11 +41,11 @@ class KnownZones:
         """The zones that have nodes."""
         return cls(*np.unique(survey.places.zones, return_inverse=True))
 
-    def hold(self, places: Places) -> Bools:
+    def hold(self, places: Locations) -> Bools:
         """Which places are in one of the zones."""
         return (places.zones >= 0) & np.isin(places.zones, self.zones)
 
-    def shares(self, places: Places, tiles: Tiles) -> tuple[Ints, Floats]:
+    def shares(self, places: Locations, tiles: Tiles) -> tuple[Ints, Floats]:
         """All of each place is in its own zone."""
         return np.where(self.hold(places), np.searchsorted(self.zones, places.zones), -1)[:, None], np.ones(
             (len(places), 1)
@@ -63,7 +63,7 @@ class LearnedRegions:
     labels: Ints
     grain: Variogram
 
-    def shares(self, places: Places, tiles: Tiles) -> tuple[Ints, Floats]:
+    def shares(self, places: Locations, tiles: Tiles) -> tuple[Ints, Floats]:
         """Among the regions of the nearest nodes, by kriging each one's indicator and sharpening that.
 
         This follows the line of a border more closely than a vote of those nodes does.

@@ -1,4 +1,4 @@
-"""Places with what is known at them, and the survey: the places that have a value."""
+"""Locations with what is known at them, and the survey: the places that have a value."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from spatialclust.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
+class Locations:
     """`points` has two columns on a plane, and three on the globe. `zones` is -1 where the zone is not known."""
 
     points: Floats
@@ -20,16 +20,16 @@ class Places:
     zones: Ints
 
     @classmethod
-    def at(cls, points: Floats) -> Places:
-        """Places of which nothing else is known."""
+    def at(cls, points: Floats) -> Locations:
+        """Locations of which nothing else is known."""
         return cls(points, np.empty((len(points), 0)), np.full(len(points), -1))
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: Ints | Bools) -> Places:
+    def take(self, rows: Ints | Bools) -> Locations:
         """Some of the places."""
-        return Places(self.points[rows], self.covariates[rows], self.zones[rows])
+        return Locations(self.points[rows], self.covariates[rows], self.zones[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Survey:
     `rows` are the nodes' rows in the input. `categorical` says which covariates are codes of classes, and not amounts.
     """
 
-    places: Places
+    places: Locations
     values: Floats
     rows: Ints
     categorical: tuple[bool, ...] = ()

@@ -20,7 +20,7 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.tables import read_sheet
 from spatialclust.notes import Note
 from spatialclust.regions.locate import as_points
-from spatialclust.tasks.interpolate.model.survey import Places
+from spatialclust.tasks.interpolate.model.survey import Locations
 from spatialclust.tasks.interpolate.samples import Samples
 from spatialclust.tasks.interpolate.where import masks
 from spatialclust.tasks.interpolate.where.covariates import Covariate
@@ -61,7 +61,7 @@ class Placed:
     """The targets' points that are left, as `places` for a model."""
 
     targets: Targets
-    places: Places
+    places: Locations
     land: shapely.Geometry | None
     notes: tuple[str, ...]
 
@@ -94,7 +94,7 @@ def place(
     codes = np.full(len(points), -1) if zones is None else zones.of_targets(targets, nodes)
     unplaced = int(np.prod(targets.shape)) - len(targets.starts)
     notes = [f"Gave no prediction to {counted(unplaced, 'target')} without usable coordinates."] if unplaced else []
-    placed = Placed(targets, Places(points, known, codes), land, tuple(notes))
+    placed = Placed(targets, Locations(points, known, codes), land, tuple(notes))
     if targets.table is None:
         placed = placed.keeping(codes != OFF_THE_MAP, "outside the zones")
     if land is not None:

@@ -21,7 +21,7 @@ _STRETCH = 500  # edges of the outline that are widened together
 
 
 @dataclass(frozen=True, eq=False)
-class Surface(ABC):
+class Canvas(ABC):
     """`xy` is each place on the sheet that polygons are drawn on, and `mesh.points` is where lengths are true."""
 
     places: Places
@@ -29,8 +29,8 @@ class Surface(ABC):
     xy: Floats
 
     @staticmethod
-    def of(places: Places) -> Surface:
-        """The surface that these places lie on."""
+    def of(places: Places) -> Canvas:
+        """The plane or the sphere, whichever these places lie on."""
         mesh = places.triangulate()
         if not places.nodes.geographic:
             return Plane(places, mesh, mesh.points)
@@ -100,7 +100,7 @@ class Surface(ABC):
         """The radius of a region when there is no spacing to go by."""
 
 
-class Plane(Surface):
+class Plane(Canvas):
     """Projected and planar coordinates, which are their own sheet."""
 
     unit = usual_reach = 1.0
@@ -134,7 +134,7 @@ class Plane(Surface):
         return shape
 
 
-class Sphere(Surface):
+class Sphere(Canvas):
     """Longitude and latitude. Lengths are in radians, and the sheet is in degrees."""
 
     unit = float(np.degrees(1))
