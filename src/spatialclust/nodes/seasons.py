@@ -50,7 +50,7 @@ def is_seasonal(times: pd.Index) -> bool:
     return bool(times.sort_values().diff().median() <= pd.Timedelta(days=93) and months.median() >= _FEWEST)
 
 
-def climatology(series: pd.DataFrame, fit: Any = None) -> tuple[Floats, Floats]:
+def _climatology(series: pd.DataFrame, fit: Any = None) -> tuple[Floats, Floats]:
     """The mean and standard deviation of each cell's calendar month, from the rows `fit`; 0 and 1 without seasons."""
     known = series if fit is None else series.iloc[fit]
     if not is_seasonal(known.index):
@@ -79,5 +79,5 @@ def anomalies(series: pd.DataFrame, fit: Any = None) -> pd.DataFrame:
     >>> anomalies(pd.DataFrame({"a": 10 * times.month + times.year}, index=times))["a"].iloc[::12].tolist()
     [-1.0, 0.0, 1.0]
     """
-    mean, spread = climatology(series, fit)
+    mean, spread = _climatology(series, fit)
     return (series - mean) / np.where(spread == 0, np.inf, spread)

@@ -15,8 +15,6 @@ from spatialclust.nodes.extremes import far_outliers
 from spatialclust.nodes.ids import Matcher, find_id
 from spatialclust.nodes.layouts import Records, arrange, long_series, note_no_data, of_grid, one_value_column
 from spatialclust.nodes.model import Nodes, Variable
-from spatialclust.nodes.seasons import anomalies as anomalies
-from spatialclust.nodes.seasons import climatology as climatology
 from spatialclust.nodes.seasons import compared_values
 from spatialclust.nodes.stations import Stations, changing_columns, latest_rows
 from spatialclust.nodes.tables import open_sheet

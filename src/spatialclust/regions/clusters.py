@@ -15,8 +15,7 @@ from spatialclust.distance.space import Space
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
-from spatialclust.regions.colours import cluster_colours
-from spatialclust.regions.summary import cluster_means, cluster_summary, sample, standardised
+from spatialclust.regions.summary import cluster_means, sample, standardised
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -55,14 +54,14 @@ class Clusters(ABC):
         """The number of clusters."""
         return len(self.representatives)
 
-    @cached_property
+    @property
+    @abstractmethod
     def summary(self) -> DataFrame:
         """A row for each cluster: its size, its representative, and each variable's mean or commonest category.
 
         Values are in their original units. For series there are the members' average `mean` and `sd`, and their average
         `correlation` with the cluster's mean series.
         """
-        return cluster_summary(self.nodes, self.labels, self.representatives, {})
 
     @cached_property
     def regions(self) -> GeoDataFrame:
@@ -78,10 +77,10 @@ class Clusters(ABC):
             shapes = region_shapes(self.nodes, self.graph, self.labels, self.k)
         return GeoDataFrame(self.summary, geometry=shapes, crs=self.nodes.crs)
 
-    @cached_property
+    @property
+    @abstractmethod
     def colours(self) -> NDArray[np.str_]:
         """Each cluster's colour, as "#rrggbb", in every plot, the report and QGIS."""
-        return cluster_colours(self.graph, self.labels, self.k)
 
     def telling_columns(self, most: int) -> Ints:
         """The positions of the `most` variables whose variance the clusters explain best, in their own order."""
