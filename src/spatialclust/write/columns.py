@@ -65,6 +65,14 @@ def to_milliseconds(column: pa.Array) -> bool:
     return bool(column.cast(pa.timestamp("ms", column.type.tz), safe=False).cast(column.type).equals(column))
 
 
+def gdal_holds(column: pa.Array) -> bool:
+    """Whether a GeoPackage or a FlatGeobuf has a type for a column.
+
+    FlatGeobuf has none for a date alone, but its dates and times are ISO 8601 text, which may be only a date.
+    """
+    return is_plain(column) or to_milliseconds(column) or pa.types.is_binary(column.type)
+
+
 def largest(column: pa.Array) -> float:
     """The greatest size of the numbers in a column, whatever their sign."""
     return float(max(abs(end or 0) for end in pc.min_max(column).as_py().values()))

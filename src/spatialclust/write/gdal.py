@@ -27,7 +27,7 @@ from spatialclust.arrays import Shapes
 from spatialclust.contract.layers import Layer
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.names import free_names
-from spatialclust.write.columns import as_arrow, is_plain, largest, row_blocks, to_milliseconds
+from spatialclust.write.columns import as_arrow, gdal_holds, is_plain, largest, row_blocks
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -48,7 +48,7 @@ _SHORT_NAMES = {"representative": "is_rep", "represented_by": "rep_by", "represe
 def write_flatgeobuf(layer: Layer, path: Path) -> list[str]:
     """Without a spatial index, which would put the rows in another order."""
     layer, notes = layer.named(str.lower, reserved=("geometry",))
-    table, changes = as_arrow(layer.table, _flatgeobuf_holds)
+    table, changes = as_arrow(layer.table, gdal_holds)
     memory = io.BytesIO()
     write_gdal(layer, table, memory, path.stem, "FlatGeobuf", layer_options={"SPATIAL_INDEX": "NO"})
     path.write_bytes(memory.getbuffer())
@@ -138,11 +138,6 @@ def typed_shapes(layer: Layer, rows: slice) -> Shapes:
         shapes = shapes.copy()
         shapes[single] = collect(shapes[single, None])
     return shapely.force_3d(shapes) if name.endswith(" Z") else shapes
-
-
-def _flatgeobuf_holds(column: pa.Array) -> bool:
-    """It has no type for a date without a time, but its dates and times are ISO 8601 text, which may be only a date."""
-    return is_plain(column) or to_milliseconds(column) or pa.types.is_binary(column.type)
 
 
 def _shapefile_holds(column: pa.Array) -> bool:

@@ -15,7 +15,7 @@ from spatialclust.errors import InputError, listed
 from spatialclust.names import free_names
 from spatialclust.sources.paths import choose_layer
 from spatialclust.sources.vector import list_layers
-from spatialclust.write.columns import as_arrow, is_plain, to_milliseconds
+from spatialclust.write.columns import as_arrow, gdal_holds
 from spatialclust.write.gdal import write_gdal
 from spatialclust.write.geopackage import contents
 from spatialclust.write.geopackage.drafts import creating, editing, is_database, opened
@@ -52,10 +52,10 @@ def write_geopackage(
         check_fits_geopackage(name, layer)
         # SQLite ignores letter case, and GeoPandas would hide a column called geometry behind its own.
         layers[name], renamings = layer.named(str.lower, reserved=("geometry",))
-        tables[name], changes = as_arrow(layers[name].table, _holds)
+        tables[name], changes = as_arrow(layers[name].table, gdal_holds)
         notes += [note for note in renamings + changes if note not in notes]
     layers["run"] = Layer(run_table(result, notes))
-    tables["run"], _ = as_arrow(layers["run"].table, _holds)
+    tables["run"], _ = as_arrow(layers["run"].table, gdal_holds)
     joining = is_database(path)
     with editing(path, overwrite) if joining else creating(path, overwrite) as draft:
         ending = _make_room(draft, path, result, layers) if joining else ""
@@ -68,10 +68,6 @@ def write_geopackage(
         names = listed(name + ending for name, layer in layers.items() if layer.shapes or name == "run")
         notes.append(f'Kept the layers that were in "{path.name}". The results are beside them, in {names}.')
     return notes
-
-
-def _holds(column: pa.Array) -> bool:
-    return is_plain(column) or to_milliseconds(column) or pa.types.is_binary(column.type)
 
 
 def _make_room(path: Path, old: Path, result: Contract, layers: Collection[str]) -> str:
