@@ -132,3 +132,8 @@ def as_text(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "f" and ((column.dropna() % 1 == 0) & (column.dropna().abs() < 2**53)).all():
         column = column.astype("Int64")
     return column.astype("int64[pyarrow]" if column.dtype.kind == "i" else column.dtype).astype("str")
+
+
+def comparable(column: pd.Series) -> pd.Series:
+    """A column whose cells can be hashed and sorted: as it is, or as text if it holds arbitrary objects."""
+    return as_text(column) if column.dtype == object else column

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Ints
-from spatialclust.nodes.columns import OWNERS, as_text, loose, names_id, words
+from spatialclust.nodes.columns import OWNERS, as_text, comparable, loose, names_id, words
 from spatialclust.nodes.numbers import has_pattern, is_text
 
 _NAME_WORDS = "name|nm|nom|nombre|nome|naam|namn|navn|站名|名称"
@@ -77,7 +77,7 @@ class Matcher:
     def __call__(self, labels: pd.Series | list[str]) -> Ints:
         """Each label's row, or -1."""
         labels = pd.Series(labels)
-        cells, distinct = pd.factorize(as_text(labels) if labels.dtype == object else labels)
+        cells, distinct = pd.factorize(comparable(labels))
         text = as_text(pd.Series(distinct))
         exact, near = self.ids.get_indexer(text), self.rows[self.keys.get_indexer(self._key(text))]
         return np.asarray(np.append(np.where((exact >= 0) | np.isin(near, exact), exact, near), -1)[cells])

@@ -68,15 +68,17 @@ def judge_name(name: str) -> Suspicion | None:
 
 
 def judge(nodes: Nodes, numbers: dict[str, Floats]) -> dict[str, Suspicion]:
-    """A verdict on each of these columns that is not, or may not be, a measurement."""
-    verdicts = dict.fromkeys([*_other_coordinates(nodes, numbers), *_sizes_of_shapes(nodes, numbers)], _GEOMETRY)
+    """A suspicion on each of these columns that is not, or may not be, a measurement."""
+    suspicions = dict.fromkeys([*_other_coordinates(nodes, numbers), *_sizes_of_shapes(nodes, numbers)], _GEOMETRY)
     for name, values in numbers.items():
-        if name not in verdicts and (verdict := judge_values(nodes.table, name, values)):
-            verdicts[name] = verdict
+        if name not in suspicions and (suspicion := judge_values(nodes.table, name, values)):
+            suspicions[name] = suspicion
     # A table may number its rows once or twice. Three or more orders of them are ranks.
-    ranks = [name for name in verdicts if verdicts[name] == _LIKE_IDS and np.nanmax(numbers[name]) <= 1.1 * len(nodes)]
+    ranks = [
+        name for name in suspicions if suspicions[name] == _LIKE_IDS and np.nanmax(numbers[name]) <= 1.1 * len(nodes)
+    ]
     orders = {np.argsort(numbers[name]).tobytes() for name in ranks}
-    return {name: verdict for name, verdict in verdicts.items() if name not in ranks or len(orders) < 3}
+    return {name: suspicion for name, suspicion in suspicions.items() if name not in ranks or len(orders) < 3}
 
 
 def judge_values(table: pd.DataFrame, name: str, values: Floats) -> Suspicion | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spatialclust.arrays import Floats, Ints
-from spatialclust.nodes.columns import as_text, names_code
+from spatialclust.nodes.columns import as_text, comparable, names_code
 from spatialclust.nodes.ids import likely_ids
 from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.times import time_columns
@@ -54,7 +54,7 @@ def changing_columns(table: pd.DataFrame, stations: Ints) -> list[str]:
     """The columns in which some station has two values. Rows of station -1 do not count."""
     changing = []
     for name, column in table.items():
-        cells = pd.factorize(as_text(column) if column.dtype == object else column)[0]
+        cells = pd.factorize(comparable(column))[0]
         known = (cells >= 0) & (stations >= 0)
         one = np.zeros(stations.max() + 1, dtype=np.intp)
         one[stations[known]] = cells[known]
@@ -86,6 +86,6 @@ def _stay_in_place(stations: Ints, xy: Floats) -> bool:
 
 def _times_differ(times: pd.DataFrame, stations: Ints) -> bool:
     """Whether the repeats are at other times, unlike those of a core's depths or a sample's replicates."""
-    cells = [pd.factorize(as_text(each) if each.dtype == object else each)[0] for _, each in times.items()]
+    cells = [pd.factorize(comparable(each))[0] for _, each in times.items()]
     visits = np.count_nonzero(~pd.DataFrame(dict(enumerate([stations, *cells]))).duplicated())
     return bool(visits >= _ROWS_A_STATION * (stations.max() + 1))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spatialclust.arrays import Floats
 from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.axes import coordinate_pairs
-from spatialclust.nodes.columns import as_list, as_option, as_text, find_columns, matching, own_columns
+from spatialclust.nodes.columns import as_list, as_option, as_text, comparable, find_columns, matching, own_columns
 from spatialclust.nodes.extremes import far_outliers, no_data
 from spatialclust.nodes.measurements import Suspicion, judge, judge_name
 from spatialclust.nodes.model import Nodes, Variable
@@ -130,20 +130,20 @@ def _by_default(
     free = [name for name in table if name in marked or name not in reserved]
     if everything:
         return [name for name in free if table[name].dtype.kind not in "mM"]
-    verdicts: dict[str, Suspicion] = {}
+    suspicions: dict[str, Suspicion] = {}
     for name in free:
         if name in marked or table[name].isna().all() or not looks_numeric(table[name]):
             continue
-        if verdict := judge_name(name):
-            verdicts[name] = verdict
+        if suspicion := judge_name(name):
+            suspicions[name] = suspicion
         elif (numbers := parse_numbers(table[name], nodes.decimal_marks)).numeric:
             parsed[name] = numbers
-    verdicts |= judge(nodes, {name: numbers.values for name, numbers in parsed.items()})
-    names = [name for name in free if name in marked or (name in parsed and name not in verdicts)]
-    if doubts := {name: verdict.holds for name, verdict in verdicts.items() if not verdict.certain}:
+    suspicions |= judge(nodes, {name: numbers.values for name, numbers in parsed.items()})
+    names = [name for name in free if name in marked or (name in parsed and name not in suspicions)]
+    if doubts := {name: suspicion.holds for name, suspicion in suspicions.items() if not suspicion.certain}:
         raise _in_doubt(doubts, names)
-    for holds in dict.fromkeys(verdict.holds for verdict in verdicts.values()):
-        columns = [name for name, verdict in verdicts.items() if verdict.holds == holds]
+    for holds in dict.fromkeys(suspicion.holds for suspicion in suspicions.values()):
+        columns = [name for name, suspicion in suspicions.items() if suspicion.holds == holds]
         notes.append(f"Took {listed(columns, 20)} for {holds}, and so not for variables.")
     return names or [name for name in free if is_true_or_false(table[name])]
 
@@ -188,7 +188,7 @@ def _read(nodes: Nodes, name: str, parsed: Parsed | None, category: bool, presen
 
 
 def _spellings(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
-    rows, distinct = pd.factorize(column if column.dtype != object else as_text(column), use_na_sentinel=False)
+    rows, distinct = pd.factorize(comparable(column), use_na_sentinel=False)
     return rows, as_text(pd.Series(distinct)).fillna("").str.strip()
 
 
