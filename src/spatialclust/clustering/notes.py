@@ -99,7 +99,7 @@ def run_notes(job: Job, fit: Partition) -> list[str]:
         return notes
     if note := approximation(job.space.metric, job.space.embedding):
         notes.append(note)
-    if not problem.moments.squares.any():
+    if not problem.moments.total:
         notes.append(Note("the variables do not vary, so the clusters are arbitrary.", "warning"))
     elif not neighbours_alike(job.posed):
         doubt = (

@@ -21,6 +21,7 @@ from spatialclust.nodes.numbers import Parsed, is_padded, is_text, looks_numeric
 from spatialclust.nodes.tables import is_true_or_false
 from spatialclust.notes import Note
 from spatialclust.sources.sheet import MISSING
+from spatialclust.work import blocks
 
 _YES = ["true", "yes", "y", "t", "present", "presence", "1", "1.0"]
 _NO = ["false", "no", "n", "f", "absent", "absence", "0", "0.0"]
@@ -60,7 +61,7 @@ def read_numbers(column: pd.Series, parsed: Parsed, describe: Callable[[int], st
     return Reading(variable, np.where(coded, np.nan, values), censored, values[coded])
 
 
-def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False) -> Nodes:
+def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False, dtype: Any = np.float64) -> Nodes:
     """The nodes with their variables read. By default these are the numbers; with `everything`, text too."""
     table, notes = nodes.table, list(nodes.notes)
     categories, presence = find_columns(table, roles.categories), find_columns(table, roles.presence)
@@ -75,11 +76,13 @@ def with_variables(nodes: Nodes, roles: Roles, *, everything: bool = False) -> N
         _among(table, names, getattr(roles, option), option)
     readings = [_read(nodes, name, parsed.get(name), name in categories, name in presence) for name in names]
     variables = _weighted(table, _logged(nodes, readings, roles.log, notes), roles.weights)
-    values = np.array([reading.values for reading in readings]).reshape(len(readings), len(nodes))
+    values = np.empty((len(nodes), len(readings)), dtype)
+    for start, stop in blocks(len(nodes) if readings else 0, 2**14):  # which stay in the cache as they are turned
+        values[start:stop] = np.array([reading.values[start:stop] for reading in readings]).T
     notes += [*_count_replaced(readings), *_remarks(nodes, readings)]
     return replace(
         nodes,
-        values=np.ascontiguousarray(values.T),
+        values=values,
         variables=variables,
         shape_only=roles.variables is not None and not names,
         censored=_censored(readings, len(nodes)),
@@ -116,9 +119,9 @@ def _reserved(nodes: Nodes) -> set[str]:
 
 def named_columns(nodes: Nodes, patterns: Any) -> list[str]:
     """A wildcard passes over coordinates and ids, unless it finds nothing else."""
-    reserved, names = _reserved(nodes), []
+    reserved, exact, names = _reserved(nodes), set(nodes.table.columns), []
     for pattern in as_list(patterns):
-        found = find_columns(nodes.table, pattern)
+        found = [pattern] if pattern in exact else find_columns(nodes.table, pattern)
         names += [name for name in found if name not in reserved] or found
     return list(dict.fromkeys(names))
 
@@ -161,10 +164,10 @@ def _in_doubt(doubts: dict[str, str], sure: list[str]) -> InputError:
 
 def _among(table: pd.DataFrame, names: list[str], patterns: Any, option: str) -> list[str]:
     """The variables that an option names. Each of its patterns must find one."""
-    found = []
+    found, exact = [], set(names)
     for pattern in as_list(patterns):
-        columns = find_columns(table, pattern)
-        if not (hits := [name for name in columns if name in names]):
+        columns = [pattern] if pattern in exact else find_columns(table, pattern)
+        if not (hits := [name for name in columns if name in exact]):
             raise InputError(f'{option} names "{pattern}", which is not among the variables ({listed(names)}). Add it.')
         found += hits
     return found

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from spatialclust.arrays import Floats, Ints
+from spatialclust.arrays import MANY, Floats, Ints
 from spatialclust.graph.adjacency import Adjacency, Arcs
 from spatialclust.kernel import inline, kernel, unsigned
+from spatialclust.work import blocks, in_parallel
 
 _RIM = 4  # nodes on a cluster's rim, from which its middle is found
+_BLOCKS = 16  # of clusters, to share among the threads
 
 
 def compactness(adjacency: Adjacency, labels: Ints) -> Floats:
@@ -18,9 +20,14 @@ def compactness(adjacency: Adjacency, labels: Ints) -> Floats:
     n, k = len(labels), int(labels.max()) + 1
     members, out = np.empty(k, np.int32), np.ones(k)
     members[labels] = np.arange(n, dtype=np.int32)
-    queue, hops, seen = np.empty(n, np.int32), np.empty(n, np.int32), np.zeros(n, np.int32)
     arcs, labels = adjacency.bare_arcs(), labels.astype(np.int32, copy=False)
-    _measure(arcs, labels, members, queue, hops, seen, np.zeros((2, n), np.float32), out)
+
+    def measure(block: tuple[int, int]) -> None:
+        # Only the parts of these that the walks reach take any memory.
+        queue, hops, seen, from_rim = *np.empty((2, n), np.int32), np.zeros(n, np.int32), np.zeros((2, n), np.float32)
+        _measure(arcs, labels, members[slice(*block)], queue, hops, seen, from_rim, out[slice(*block)])
+
+    in_parallel("Measuring shapes", measure, blocks(k, k // _BLOCKS if n > MANY else k))
     return out
 
 
@@ -35,7 +42,7 @@ def _measure(
         for walk in range(_RIM + 3):
             clock += 1
             free = walk == _RIM + 2
-            size, total = _walk(arcs, labels, -1 if free else cluster, start, size, queue, hops, seen, clock)
+            size, total = _walk(arcs, labels, -1 if free else labels[start], start, size, queue, hops, seen, clock)
             if free and inside:
                 out[cluster] = total / inside
             inside = total

@@ -67,5 +67,5 @@ def neighbours_alike(problem: Problem) -> bool:
     if len(problem) < 10 or not len(edges):
         return True
     products = moments.products(edges)
-    products += moments.squares.mean() / (len(problem) - 1)  # centring makes strangers' products a little negative
+    products += moments.total / len(problem) / (len(problem) - 1)  # centring makes strangers' products negative
     return bool(products.sum() > 1.645 * np.sqrt(np.square(products).sum()))

@@ -45,7 +45,7 @@ def cluster_means(values: Floats, labels: Ints, k: int) -> Floats:
 def _member_means(nodes: Nodes, values: Floats, labels: Ints, k: int) -> Floats:
     """As `cluster_means`, for a value at every node. Cells of different sizes count by their areas."""
     sums, counts = np.zeros((2, values.shape[1], k + 1))
-    for start, stop in blocks(len(labels), 2**18):
+    for start, stop in blocks(len(labels), max(2**15, k)):
         areas, groups = nodes.areas(np.arange(start, stop)), labels[start:stop] + 1
         for column, cells in enumerate(values[start:stop].T):
             weights = ~np.isnan(cells) * (1.0 if areas is None else areas)

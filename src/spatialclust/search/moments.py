@@ -10,7 +10,7 @@ import numpy as np
 from spatialclust.arrays import MANY, Floats, Ints, totals
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.kernel import inline, kernel
-from spatialclust.work import blocks
+from spatialclust.work import blocks, in_parallel
 
 _SAMPLED = 400_000  # cells
 _BLOCK = 2**14  # patches
@@ -57,6 +57,11 @@ class Moments:
             squares[rows] = np.einsum("ij,ij->i", self.means[rows] * self.counts[rows], self.means[rows])
         return squares
 
+    @cached_property
+    def total(self) -> float:
+        """The sum of `squares`."""
+        return float(self.squares.sum())
+
     def within(self, labels: Ints) -> Floats:
         """Each cluster's sum of squares about its own mean."""
         between = self.grouped(labels, int(labels.max()) + 1).squares
@@ -64,8 +69,7 @@ class Moments:
 
     def explained(self, labels: Ints) -> float:
         """The share of the sum of squares that lies between clusters; 0 if there is none at all."""
-        total = self.squares.sum()
-        return float(1 - self.within(labels).sum() / total) if total > 0 and labels.any() else 0.0
+        return float(1 - self.within(labels).sum() / self.total) if self.total > 0 and labels.any() else 0.0
 
     def remoteness(self, labels: Ints) -> Floats:
         """Each node's squared distance from its cluster's centre. A missing cell counts as its cluster's usual one."""
@@ -100,7 +104,8 @@ class Moments:
     def rises(self, edges: Ints) -> Floats:
         """What joining each edge's ends would add to the sum of squares. NaN where they share no axis."""
         out = np.empty(len(edges))
-        _rises(edges, self.means, self.counts, out)
+        parts = [slice(*block) for block in blocks(len(edges), 2**20)]
+        in_parallel("Measuring edges", lambda part: _rises(edges[part], self.means, self.counts, out[part]), parts)
         return out
 
     def nearest(self, centres: Floats) -> Ints:

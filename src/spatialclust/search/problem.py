@@ -23,7 +23,7 @@ from spatialclust.search.pyramid import Pyramid, common_groups
 from spatialclust.search.tree import Tree
 
 T = TypeVar("T")
-_VAST = 10_000_000  # nodes
+_VAST = 2_000_000  # nodes
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,12 +62,15 @@ class Cells(Nodes):
 
     def areas(self, rows: Ints) -> Floats | None:
         """The weights of some cells, by their areas and with a mean of 1, or None if all cells are of one size."""
+        return None if self._row_weights is None else self._row_weights[rows // self.grid.shape[1]]
+
+    @cached_property
+    def _row_weights(self) -> Floats | None:
         by_row = self.grid.row_areas
         if by_row is None or not np.ptp(by_row):
             return None
         mean = np.average(by_row, weights=self.has_data.reshape(self.grid.shape).sum(axis=1))
-        weights = np.maximum(np.round(by_row / mean / _GRAIN), 1) * _GRAIN
-        return np.asarray(weights.take(rows // self.grid.shape[1]))
+        return np.asarray(np.maximum(np.round(by_row / mean / _GRAIN), 1) * _GRAIN)
 
     def points(self, rows: Ints) -> Floats:
         """The centres of some cells."""

@@ -90,13 +90,12 @@ def _with_bands(blank: Cells, roles: Roles) -> Cells:
 
     block = stack.read(chosen)
     table = pd.DataFrame(block.T, columns=roles.variables, copy=False)
-    read = with_variables(replace(blank, table=table, notes=()), roles)
-    values = read.values.astype(block.dtype, copy=False)
+    read = with_variables(replace(blank, table=table, notes=()), roles, dtype=block.dtype)
     if not (categories or roles.presence):  # `values` then has the bands as they are, and one copy will do
-        table = pd.DataFrame(values, columns=[variable.name for variable in read.variables], copy=False)
+        table = pd.DataFrame(read.values, columns=[variable.name for variable in read.variables], copy=False)
     # Its count of missing cells takes in the holes, which `_with_holes` tells apart.
     notes += as_notes(read.notes, without="distances")
-    return replace(blank, table=table, values=values, variables=read.variables, notes=tuple(notes))
+    return replace(blank, table=table, values=read.values, variables=read.variables, notes=tuple(notes))
 
 
 def _with_series(blank: Cells, series: Any, roles: Roles) -> Cells:

@@ -69,7 +69,7 @@ class Residue:
             steps = summed * np.float64(scale)
         n_values = float(moments.counts.sum() / moments.counts.shape[1])
         n_variables = _independent_variables(moments, edges)
-        return cls(pyramid.top, steps, all_steps, len(edges), float(moments.squares.sum()), n_values, n_variables)
+        return cls(pyramid.top, steps, all_steps, len(edges), moments.total, n_values, n_variables)
 
     @property
     def usual_step(self) -> float:
