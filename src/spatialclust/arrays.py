@@ -28,3 +28,12 @@ def runs(lengths: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end: each slot's run, and its position in it."""
     run = np.repeat(np.arange(len(lengths)), lengths)
     return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
+
+
+def transposed(values: Floats) -> Floats:
+    """A new array in double precision, turned by blocks that stay in the cache."""
+    turned, step = np.empty(values.shape[::-1]), 2**12
+    for row in range(0, values.shape[0], step):
+        for column in range(0, values.shape[1], step):
+            turned[column : column + step, row : row + step] = values[row : row + step, column : column + step].T
+    return turned

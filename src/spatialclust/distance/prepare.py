@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spatialclust.arrays import MANY, Floats
+from spatialclust.arrays import MANY, Floats, transposed
 from spatialclust.distance.metrics import METRICS, standardise_rows
 from spatialclust.distance.scaling import SCALES, scale_in_place
 from spatialclust.distance.space import Space
@@ -33,7 +33,7 @@ def prepare_space(
     check_choice("metric", metric, METRICS)
     scale = METRICS[metric].scale if scale is None else scale
     check_choice("scale", scale, SCALES)
-    columns = np.array(values.T, dtype=np.float64, order="C")
+    columns = transposed(values)
     weights = np.array([variable.weight for variable in variables], dtype=np.float64) * ~np.isnan(columns).all(axis=1)
     if not weights.any():
         raise InputError("There are no variables with values to compare the nodes by. Name some with `variables`.")
@@ -42,9 +42,9 @@ def prepare_space(
     for column, variable in zip(columns, variables, strict=True):
         if variable.kind == "number" or metric not in ("gower", "matching"):
             scale_in_place(column, scale, areas)
-    if np.fmax.reduce(np.abs(columns), axis=None) > _LARGEST:
+    if max(np.fmax.reduce(columns, axis=None), -np.fmin.reduce(columns, axis=None)) > _LARGEST:
         raise InputError(f'Values beyond {_LARGEST:g} are too large to compare as they are. Use scale="z".')
-    scaled: Floats = np.ascontiguousarray(columns.T)
+    scaled = transposed(columns)
     if metric == "correlation":
         scaled = standardise_rows(scaled, weights)
     elif raw is values and len(values) > MANY and weights.all():

@@ -15,13 +15,20 @@ def _about_median(column: Floats, spread: float | np.floating) -> Floats:
     return np.asarray(centred / (spread or np.abs(centred).mean()))
 
 
+def _z(column: Floats) -> Floats:
+    deviation = column.std(ddof=1)
+    column -= column.mean()
+    column /= deviation
+    return column
+
+
 def _z_by_area(areas: Floats, column: Floats) -> Floats:
     centred = column - np.average(column, weights=areas)
     return np.asarray(centred / np.sqrt(np.average(centred**2, weights=areas)))
 
 
 SCALES: dict[str, Callable[[Floats], Floats]] = {
-    "z": lambda column: (column - column.mean()) / column.std(ddof=1),
+    "z": _z,
     "mad": lambda column: _about_median(column, np.median(np.abs(column - np.median(column)))),
     "iqr": lambda column: _about_median(column, np.ptp(np.quantile(column, [0.25, 0.75]))),
     "range": lambda column: (column - column.min()) / np.ptp(column),
@@ -38,5 +45,6 @@ def scale_in_place(column: Floats, scale: str, areas: Floats | None = None) -> N
     present = ~missing if missing.any() else slice(None)
     values = column[present]
     scaled = SCALES[scale] if areas is None or scale != "z" else partial(_z_by_area, areas[present])
+    low, high = values.min(), values.max()
     # Dividing by a power of two is exact, and keeps the squares of huge and tiny values in range.
-    column[present] = scaled(np.ldexp(values, -np.frexp(np.abs(values).max())[1])) if np.ptp(values) else 0.0
+    column[present] = scaled(np.ldexp(values, -np.frexp(max(-low, high))[1], out=values)) if low < high else 0.0

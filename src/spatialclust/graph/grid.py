@@ -55,13 +55,20 @@ def grid_graph(raster: Any, *, islands: str = "separate") -> Graph:
     if not has_data.all():
         links = _links(grid, has_data, find_parts(len(cells), edges), islands)
     if len(links):
-        edges = np.insert(edges, np.searchsorted(pack(*edges.T), pack(*links.T)), links, axis=0)
+        edges = _with_links(edges, links)
         what = counted(len(links), "speck" if islands == "separate" else "separate part")
         notes.append(f"Linked {what} of cells to the nearest other cells, across no data, to share their clusters.")
     places = np.empty(grid.shape, np.int32)
     grid.turned(places)[:] = rank_cells(grid.turned(has_data))
     settings = {"contiguity": "rook", "islands": islands}
     return Graph(len(cells), edges, None, cells.crs, places.ravel(), links, settings=settings, notes=tuple(notes))
+
+
+def _with_links(edges: Ints, links: Ints) -> Ints:
+    """The sorted edges with the links in their places. Each edge is moved as one item, which is far quicker."""
+    slots = np.searchsorted(pack(*edges.T), pack(*links.T))
+    items, more = (pairs.astype(np.int32, copy=False).view(np.int64).ravel() for pairs in (edges, links))
+    return np.insert(items, slots, more).view(np.int32).reshape(-1, 2)
 
 
 def _links(grid: Grid, has_data: Bools, parts: Ints, islands: str) -> Ints:
@@ -83,6 +90,11 @@ def _facing(grid: Grid, numbers: Ints, groups: Ints, has_data: Bools) -> Ints:
     """Pairs of cells in different groups that face each other across no data, with no other cell nearer between."""
     from scipy.ndimage import distance_transform_edt
 
+    # Only the box round the holes matters, unless the grid's sides meet.
+    rows, columns = (np.flatnonzero(~has_data.all(axis=axis)) for axis in (1, 0))
+    across = slice(None) if grid.wraps else slice(max(columns[0] - 1, 0), columns[-1] + 2)
+    box = slice(max(rows[0] - 1, 0), rows[-1] + 2), across
+    numbers, has_data = numbers[box], has_data[box]
     a, b, _, d, e, _ = grid.transform
     sides = np.hypot(b, e), np.hypot(a, d)
     nearest = numbers[tuple(distance_transform_edt(~has_data, sides, return_distances=False, return_indices=True))]

@@ -8,7 +8,7 @@ from spatialclust.kernel import inline, kernel, unsigned
 from spatialclust.work import blocks, in_parallel
 
 _RIM = 4  # nodes on a cluster's rim, from which its middle is found
-_BLOCKS = 16  # of clusters, to share among the threads
+_BLOCKS = 4  # of clusters, to share among the threads
 
 
 def compactness(adjacency: Adjacency, labels: Ints) -> Floats:

@@ -48,9 +48,10 @@ def _member_means(nodes: Nodes, values: Floats, labels: Ints, k: int) -> Floats:
     for start, stop in blocks(len(labels), max(2**15, k)):
         areas, groups = nodes.areas(np.arange(start, stop)), labels[start:stop] + 1
         for column, cells in enumerate(values[start:stop].T):
-            weights = ~np.isnan(cells) * (1.0 if areas is None else areas)
-            sums[column] += totals(groups, np.where(weights > 0, cells * weights, 0), k + 1)
-            counts[column] += totals(groups, weights, k + 1)
+            present = slice(None) if not (missing := np.isnan(cells)).any() else ~missing
+            weights = None if areas is None else areas[present]
+            sums[column] += totals(groups[present], cells[present] * (1.0 if weights is None else weights), k + 1)
+            counts[column] += np.bincount(groups[present], weights, k + 1)
     return np.asarray((sums / np.where(counts > 0, counts, np.nan)).T[1:])
 
 
