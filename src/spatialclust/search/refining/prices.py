@@ -5,9 +5,9 @@ and far-flung clusters can chase. Each is priced in its own terms:
 
     noise  = half the mean squared distance across the edges inside clusters
     S      = W - n × noise, the structure that is left
-    toll   = (1.1 × noise + 1.8 × S / n) / variables + 0.42 × S / (4 √(n k))
+    toll   = (1.1 × noise + 1.4 × S / n) / variables + 0.38 × S / (4 √(n k))
     spread = 0.06 × S × k / n
-    neck   = S / n
+    neck   = 1.5 × S / n
 
 k round clusters have about 4 √(n k) border edges and a layout sum of squares of about n / k, so the terms in S keep
 their weight at any scale. Where only noise is left, S is 0 and the objective is that of a Potts model.
@@ -26,11 +26,11 @@ from spatialclust.search.objective import Objective
 from spatialclust.search.patches import Patches
 from spatialclust.search.pyramid import Pyramid
 
-_NOISE_TOLL, _FINE_TOLL, _BROAD_TOLL, _SPREAD = 1.1, 1.8, 0.42, 0.06
+_NOISE_TOLL, _FINE_TOLL, _BROAD_TOLL, _SPREAD, _NECK = 1.1, 1.4, 0.38, 0.06, 1.5
+_MOST_STRUCTURE = 0.7  # of what the clusters explain, or on a rough field they could not pay for their borders
 _FAINT = 0.06  # of the noise. Less structure than this is ignored, or a faint region, once missed, would be priced out.
 _EVENNESS, _MOST_EVENNESS = 0.15, 2.0
 _ROUND = 20.0  # a smoothness at which clusters are round and even
-_MOST_STRUCTURE = 0.7  # of what the clusters explain, or on a rough field they could not pay for their borders
 _STAY = 0.25  # of a node's mean squared distance from its cluster's centre
 _DEGREE = 6  # a Delaunay graph's, for which the prices are stated
 _ROUND_BORDER = 4.2  # a round cluster's half of its border edges, over the root of its size
@@ -114,7 +114,7 @@ def priced(residue: Residue, clusterings: list[Ints], smoothness: float, bounded
         toll=toll,
         roundness=roundness / sparseness,
         spread=spread * k / n,
-        neck=min(smoothness, 1.0) * structure / n,
+        neck=min(smoothness, 1.0) * _NECK * structure / n,
         stay=_STAY * within / n,
         warmth=max(toll, within / n / residue.n_variables / 2),
     )
