@@ -1,5 +1,6 @@
-"""The rest of cluster analysis: SKATER, riffle, comparing, choosing k, and the shuffle test."""
+"""The rest of cluster analysis: SKATER, riffle, comparing, repeated_runs, choosing k, and the shuffle test."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -54,14 +55,33 @@ def choosing(trials: int = 120) -> Iterator[Row]:
 
 def false_alarms() -> Iterator[Row]:
     """The verdict allows two standard errors."""
-    for name, method, trials in (("ward", "ward", 1_000), ("refined", sc.Refined(effort=0.1), 1_000)):
+    for name, method, trials in (("ward", "ward", 1_000), ("refined", "refined", 1_000)):
         noises = (table_of(*field(100, seed=seed, noise=1e6)) for seed in range(trials))
         share = np.mean([sc.cluster(table, 5, method=method).significance(19).p_value <= 0.05 for table in noises])
         met = abs(share - 0.05) < 2 * np.sqrt(0.05 * 0.95 / trials)
         yield Row(f"p ≤ 0.05 on pure noise, {name}", f"{share:.1%} of {trials:,} trials", "about 5%", met)
 
 
+def repeated_runs() -> Iterator[Row]:
+    """The checks that cluster many times over, with the default method."""
+    for n in (1_000, 10_000):
+        table = table_of(*field(n))
+        single, result = timed(partial(sc.cluster, table, 10))
+        checks = {
+            "`stability`": result.stability,
+            "`compare` at k = 2-15": partial(sc.compare, table, range(2, 16), methods="refined"),
+            '`k="auto"`': partial(sc.cluster, table, "auto"),
+        }
+        measured = "; ".join(f"{name} {seconds(timed(check, 1)[0])}" for name, check in checks.items())
+        yield Row(f"{n:,} nodes", f"one run {seconds(single)}; {measured}")
+        start = time.process_time()
+        took, _ = timed(result.significance, 1)
+        cpu = time.process_time() - start
+        verdict = ("9.2 CPU s", cpu <= 9.2) if n == 10_000 else ()
+        yield Row(f"`significance`, {n:,} nodes", f"{seconds(took)}; {cpu:.1f} CPU s", *verdict)
+
+
 def run(data: Path | None) -> Iterator[Row]:
     """Every row. None needs public data."""
-    for rows in (skater, riffle, comparing, choosing, false_alarms):
+    for rows in (skater, riffle, comparing, repeated_runs, choosing, false_alarms):
         yield from rows()

@@ -35,6 +35,21 @@ def fit_against_border(panels: dict[str, tuple], dial: Sequence[float]) -> None:
     figure.savefig(DOCS / "fit_and_border.png", dpi=110)
 
 
+def time_against_nodes(times: dict[str, dict[int, float]]) -> None:
+    """A line for each method, as far as it finished."""
+    figure = Figure((8, 4.4), layout="constrained")
+    ax = figure.add_subplot(xscale="log", yscale="log", xlabel="Nodes", ylabel="Seconds for ten clusters")
+    for (name, by_size), marker in zip(times.items(), "o.s^Dx", strict=True):
+        sizes = [size for size, took in by_size.items() if np.isfinite(took)]
+        colour = OURS if name.startswith("spatialclust") else GREY if "scikit" in name else PEER
+        ax.plot(sizes, [by_size[size] for size in sizes], marker=marker, color=colour, label=name)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.spines[["top", "right"]].set_visible(False)
+    figure.savefig(DOCS / "time_and_nodes.png", dpi=110)
+
+
 def dial() -> None:
     """The demo at four settings of smoothness."""
     figure = Figure((11, 7), layout="constrained")

@@ -21,7 +21,9 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
 import spatialclust as sc
+from benchmarks.charts import time_against_nodes
 from benchmarks.harness import Row, command, faster, field, seconds, table_of, timed
+from benchmarks.quality import Case, limited
 from spatialclust.search import pairwise
 from spatialclust.work import blocks, in_parallel
 
@@ -110,6 +112,27 @@ def million() -> Iterator[Row]:
         yield Row(work, measured, f"under {ratio}; {memory} GB", took < ratio * qhull and peak < memory)
 
 
+def growth() -> Iterator[Row]:
+    """Ten clusters from values on a graph. A method is left out of the larger sizes once it has taken three seconds."""
+    times: dict[str, dict[int, float]] = {}
+    for n in (300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000):
+        case = Case.of("field", *field(n), 10)
+        makers = {
+            "spatialclust, default": lambda case=case: case.ours,
+            "spatialclust, direct Ward": lambda case=case: partial(case.ours, method=sc.Ward("direct")),
+            "scikit-learn's Ward": lambda case=case: case.ward,
+            "GeoDa's SKATER": partial(case.geoda, "skater", case.k),
+            "GeoDa's REDCAP": partial(case.geoda, "redcap", case.k, method="fullorder-wardlinkage"),
+            "GeoDa's greedy AZP": partial(case.geoda, "azp_greedy", case.k),
+        }
+        for name, make in makers.items():
+            if max(times.setdefault(name, {}).values(), default=0) < 3:
+                took, labels = timed(make(), 2) if name.startswith("spatialclust") else limited(make())
+                times[name][n] = took if labels is not None else np.inf
+        yield Row(f"{n:,} nodes", "; ".join(f"{name} {seconds(each[n])}" for name, each in times.items() if n in each))
+    time_against_nodes(times)
+
+
 def landmarks() -> Iterator[Row]:
     """With as many nodes to a landmark as at the switch from the exact matrix, and at 100,000 nodes."""
     limits, n = (pairwise.EXACT_NODES, pairwise.LANDMARKS), 10_000
@@ -180,7 +203,7 @@ def start_up() -> Iterator[Row]:
 
 def run(data: Path | None) -> Iterator[Row]:
     """Every row. Those on public data need their folder."""
-    for rows in (paths, path_ward, direct_ward, million, landmarks, start_up):
+    for rows in (paths, path_ward, direct_ward, growth, million, landmarks, start_up):
         yield from rows()
     if data:
         yield from p_median(data)

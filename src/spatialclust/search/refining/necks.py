@@ -22,7 +22,7 @@ def hanging(patches: Patches, labels: Ints) -> float:
     on_border = np.full(len(labels), -1)
     on_border[adjacency.edges[adjacency.crossing(labels)]] = 0
     in_core = grow(inside, hops, on_border)[1] >= _DEPTH * np.sqrt(sizes)[labels]
-    lobes, _ = grow(inside, hops, np.where(in_core, inside.within(in_core).parts, -1))
+    lobes, _ = grow(inside, hops, np.where(in_core, inside.within(in_core.astype(np.int32)).parts, -1))
     in_lobe = totals(lobes + 1, patches.size)[lobes + 1]
     bodies = in_lobe[best_of_each(labels, -in_lobe)]
     return float(np.maximum(sizes - bodies, 0.0).sum())
