@@ -20,7 +20,7 @@ def free_names(
         if not name or fold(name) in used:
             stem = f"{name}_{suffix}" if fold(name) in ours else name or "unnamed"
             options = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-            name = next(option for option in options if fold(option) not in used | wanted)
+            name = next(option for option in options if fold(option) not in used and fold(option) not in wanted)
         used.add(fold(name))
         chosen.append(name)
     return chosen

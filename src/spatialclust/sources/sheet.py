@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from spatialclust.arrays import Bools
 from spatialclust.errors import InputError, counted, listed
+from spatialclust.names import free_names
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -98,18 +99,10 @@ def data_cells(header: Sequence[str], body: pd.DataFrame, notes: list[str]) -> t
 def distinct_names(header: Iterable[Any], notes: list[str]) -> list[str]:
     """A name for every column: a blank one is "unnamed", and a repeated one gets a number."""
     given = [str(name) or "unnamed" for name in header]
-    names: dict[str, None] = {}
-    taken, repeats = set(given), []
-    for name in given:
-        if name in names:
-            fresh = next(f"{name}_{i}" for i in range(2, len(given) + 2) if f"{name}_{i}" not in taken)
-            repeats.append(f'"{name}" to "{fresh}"')
-            taken.add(fresh)
-            name = fresh
-        names[name] = None
-    if repeats:
+    names = free_names(given, (), "", fold=str)
+    if repeats := [f'"{old}" to "{new}"' for old, new in zip(given, names, strict=True) if old != new]:
         notes.append(f"Renamed repeated columns: {listed(repeats)}.")
-    return list(names)
+    return names
 
 
 def _mostly_numbers(row: Sequence[str]) -> bool:
