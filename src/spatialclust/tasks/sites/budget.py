@@ -10,7 +10,7 @@ import numpy as np
 
 from spatialclust.arrays import Floats, Ints
 from spatialclust.search.swaps import Candidates, search_medoids
-from spatialclust.tasks.sites.ranking import closure_order, trials_for
+from spatialclust.tasks.sites.ranking import closure_order, divisors, trials_for
 from spatialclust.work import blocks, in_parallel
 
 _ROUNDING = 1e-12  # so that three costs of 0.1 fit a budget of 0.3
@@ -51,7 +51,7 @@ def within_budget(sites: Candidates, costs: Floats, budget: float, needed: Ints,
         return network
 
     thrifty, blind = in_parallel("", start, [costs, np.ones(len(costs))])
-    worth = float(np.max(_gains(sites, _served(sites, thrifty)) / _prices(costs), initial=0, where=costs > 0))
+    worth = float(np.max(_gains(sites, _served(sites, thrifty)) / divisors(costs), initial=0, where=costs > 0))
     starts = [(blind, 0.0), *((thrifty, worth * share) for share in _PRICES)]
     plans = [(*each, random) for each, random in zip(starts, np.random.default_rng(seed).spawn(4), strict=True)]
     return np.sort(min(in_parallel("Spending the budget", improved, plans), key=lambda network: network.total).kept)
@@ -71,10 +71,6 @@ def _gains(sites: Candidates, served: Floats, among: Ints | None = None) -> Floa
     return np.where(sites.allowed[among], gains, 0.0)
 
 
-def _prices(costs: Floats) -> Floats:
-    return np.asarray(np.maximum(costs, 1e-9 * (costs.max() or 1)))
-
-
 def _filled(sites: Candidates, kept: Ints) -> Ints:
     """With what is left of the budget spent, on the best value first."""
     served = _served(sites, kept)
@@ -83,5 +79,5 @@ def _filled(sites: Candidates, kept: Ints) -> Ints:
         fits[kept] = False
         if not len(among := np.flatnonzero(fits)):
             return kept
-        best = among[np.argmax(_gains(sites, served, among) / _prices(sites.costs)[among])]
+        best = among[np.argmax(_gains(sites, served, among) / divisors(sites.costs)[among])]
         kept, served = np.append(kept, best), np.minimum(served, sites.distances[best])

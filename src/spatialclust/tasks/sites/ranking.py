@@ -20,6 +20,11 @@ def trials_for(sites: Candidates) -> int:
     return int(min(_TRIALS_PER_NODE * len(sites.weights), _MOST_READS / len(sites.weights)))
 
 
+def divisors(costs: Floats) -> Floats:
+    """Costs that a gain can be divided by: a site that is free costs next to nothing."""
+    return np.asarray(np.maximum(costs, 1e-9 * (costs.max() or 1)))
+
+
 def nested_order(sites: Candidates, fewest: int, seed: int) -> Ints:
     """Every site, from the last to close to the first, where all cost the same. No network has under `fewest`."""
     alike, random = np.ones(len(sites.weights)), np.random.default_rng(seed)
@@ -41,7 +46,7 @@ def closure_order(sites: Candidates, costs: Floats, rungs: Ints | int = 0) -> In
     turns = np.where(sites.locked, 0, 2 + np.where(sites.allowed, rungs, np.max(rungs) + 1))
     is_open, order = np.ones(n, dtype=np.bool_), np.empty(n, dtype=np.intp)
     nearest, extra = np.empty((2, n), dtype=np.intp), np.empty(n)  # each site's two best, and the gap between them
-    stale, savings = np.arange(n), np.maximum(costs, 1e-9 * (costs.max() or 1))
+    stale, savings = np.arange(n), divisors(costs)
     for place in steps("Ranking", range(n - 1, 0, -1)):
         remaining = np.flatnonzero(is_open)
         for start, stop in blocks(len(stale), 2**20 // n):
