@@ -16,7 +16,7 @@ _STEPS = ("map", "data", "graph", "edges", "variables", "method")
 
 
 @dataclass(frozen=True)
-class Checks:
+class CheckOptions:
     """Tests of the result."""
 
     significance: Annotated[bool, o.option("Test the clusters against shuffled data.", None, "--significance")] = False
@@ -46,7 +46,7 @@ def cluster(
     filters: o.Filters,
     sizes: o.Sizes,
     previous: Annotated[Path | None, o.option("An earlier result, to keep its regions and numbers.", "FILE")] = None,
-    checks: Checks,
+    checks: CheckOptions,
     files: Files,
     seed: o.Seed = 0,
 ) -> None:

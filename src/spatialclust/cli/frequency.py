@@ -8,7 +8,7 @@ from spatialclust.cli.outputs import Outputs
 
 
 @dataclass(frozen=True)
-class Records:
+class RecordOptions:
     """The sites' yearly values, and their regions."""
 
     series: Annotated[str | None, o.option("Time series or dated peaks.  [default: L-moment columns]", "FILE")] = None
@@ -39,7 +39,7 @@ class FrequencyFiles(Outputs):
 
 
 def homogeneity(
-    source: o.Input, *, records: Records, columns: o.Columns, files: HomogeneityFiles, seed: o.Seed = 0
+    source: o.Input, *, records: RecordOptions, columns: o.Columns, files: HomogeneityFiles, seed: o.Seed = 0
 ) -> None:
     """Test regions by Hosking and Wallis's H and Z, and sites by their discordancy."""
     from spatialclust.tasks.frequency import run
@@ -50,7 +50,7 @@ def homogeneity(
 def frequency(
     source: o.Input,
     *,
-    records: Records,
+    records: RecordOptions,
     return_periods: Annotated[str, o.option("In years.", "10,50")] = "2,10,50,100",
     distribution: Annotated[str | None, o.option("[default: each region's best]", "glo|gev|gno|pe3|gpa")] = None,
     level: Annotated[float, o.option("The share of true quantiles that the bounds hold.", "P")] = 0.9,

@@ -11,7 +11,7 @@ from spatialclust.write.files import RASTER_SUFFIXES, TABLE_SUFFIXES, check_targ
 
 
 @dataclass(frozen=True)
-class Targets:
+class TargetOptions:
     """Where to predict."""
 
     at: Annotated[Path | None, o.option("Predict at these points, or average over these polygons.", "FILE")] = None
@@ -48,7 +48,7 @@ def interpolate(
     source: o.Input,
     *,
     value: Annotated[str, o.option("The column to interpolate.", "COLUMN")],
-    targets: Targets,
+    targets: TargetOptions,
     covariates: Annotated[
         str | None, o.option("Columns or rasters that are known at the targets too.", "A,dem.tif,B=b.tif")
     ] = None,
