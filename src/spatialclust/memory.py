@@ -1,5 +1,6 @@
 """How much memory is free, so that work that cannot fit is refused before it starts."""
 
+import ctypes
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,6 +26,12 @@ def new_matrix(rows: int, columns: int) -> Floats:
     remedy = 'Use fewer nodes, or cluster with method="refined" or Ward(distance="direct"), which need no matrix.'
     require_memory(8 * rows * columns, f"A {rows:,}×{columns:,} matrix of distances", remedy)
     return np.empty((rows, columns))
+
+
+def give_back() -> None:
+    """Return freed memory to the system. glibc keeps arrays of up to 32 MB, which larger ones then cannot reuse."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def free_bytes() -> int:

@@ -15,6 +15,7 @@ from spatialclust.distance.landmarks import best_of_each
 from spatialclust.distance.space import Dissimilarity
 from spatialclust.errors import InputError
 from spatialclust.graph.adjacency import Adjacency
+from spatialclust.memory import give_back
 from spatialclust.search.bounds import Bounds
 from spatialclust.search.moments import Moments
 from spatialclust.search.objective import Objective
@@ -64,6 +65,7 @@ class Problem:
                 del self.built[key]
         if vast:
             vars(self).pop("patches", None)
+            give_back()
 
     @property
     def adjacency(self) -> Adjacency:
