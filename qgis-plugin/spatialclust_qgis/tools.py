@@ -241,7 +241,7 @@ ADD_SITES = Tool(
 
 SAMPLES = [
     o.Features("INPUT", "", "Samples", "The points where the value was measured.", required=True),
-    o.Field("VALUE", "--value", "Value to interpolate", "The field to predict.", required=True),
+    o.Field("VALUE", "--value", "Value to interpolate", "The field to predict.", required=True, numeric=True),
 ]
 COVARIATES = o.Rasters(
     "COVARIATES", "--covariates", "Rasters that may help, such as elevation", "Each is used only if it does help."
