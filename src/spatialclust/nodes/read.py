@@ -12,7 +12,7 @@ from spatialclust.arrays import Floats
 from spatialclust.calls import remembered
 from spatialclust.errors import InputError, counted
 from spatialclust.nodes.cells.read import read_cells
-from spatialclust.nodes.columns import as_list, find_column, matching
+from spatialclust.nodes.columns import as_list, find_column, matching, names_id
 from spatialclust.nodes.coordinates import locate, names_coordinates
 from spatialclust.nodes.ids import find_id
 from spatialclust.nodes.join import joined
@@ -223,7 +223,9 @@ def _of_table(data: pd.DataFrame | str | Path, xy: Any, variables: Names) -> Nod
     table, n = sheet.table, len(sheet.table)
     if xy is None and (sheet.geometry is not None or names_coordinates(list(table.columns))):
         return read_nodes(data, variables=variables)
-    nodes = Nodes(table, _coordinates(xy, n), np.empty((n, 0)), (), id_column=find_id(table))
+    is_lone_variable = table.shape[1] == 1 and variables is None and not names_id(table.columns[0])
+    id_column = None if is_lone_variable else find_id(table)
+    nodes = Nodes(table, _coordinates(xy, n), np.empty((n, 0)), (), id_column=id_column)
     index = data.index if isinstance(data, pd.DataFrame) else None
     nodes = replace(nodes, notes=sheet.notes, decimal_marks=sheet.marks, index=index)
     nodes = with_variables(nodes, Roles(None if variables is None else as_list(variables)), everything=True)
