@@ -25,7 +25,7 @@ def examples(tmp_path):
 
 
 def test_the_demo_writes_its_files_and_spares_them_the_second_time(run):
-    assert "5,906 nodes form 9 connected clusters" in run("demo here").stdout
+    assert "5,906 points form 9 connected clusters" in run("demo here").stdout
     assert {path.name for path in Path("here").iterdir()} == {"gauges.csv", "regions.gpkg", "map.png", "report.html"}
     assert "--overwrite" in run("demo here", code=2).stderr
 
@@ -44,7 +44,7 @@ def test_checks_are_printed_and_written(run):
     pd.read_csv("classic.csv").eval("east = x > 2500").to_csv("in.csv", index=False)
     printed = run("cluster in.csv -k 3 --method ward --significance --stability --groups east -o out.csv").stdout
     assert "p = " in printed
-    assert "Adjusted Rand index" in printed
+    assert "adjusted Rand index" in printed
     assert pd.read_csv("out.csv")["stability"].between(0, 1).all()
 
 

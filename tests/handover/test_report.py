@@ -138,7 +138,7 @@ def report(thirty, tmp_path_factory):
 def test_the_report_works_without_a_request_and_shows_text_as_typed(browser, result, tmp_path):
     page = Page(browser, path := written(result, tmp_path))
     text = page.find("body").text
-    assert result.finding in text
+    assert result.finding in text.replace("\n", " ")
     assert "sc.cluster(nodes, 5" in text
     for cluster, (name, star) in enumerate(zip(result.summary["representative"], stars(page, result), strict=True)):
         assert name in text
@@ -183,7 +183,7 @@ def test_a_point_is_found_by_id_or_name(browser, thirty, report, typed):
     page.find("#search").send_keys(typed)
     assert page.visible("#matches button") == ["00077 (Río Ebro)"]
     page.find("#matches button").click()
-    (representative,) = thirty.nodes.labels([thirty.representatives[thirty.labels[77]]])
+    representative = thirty.summary["representative"][thirty.labels[77]]
     assert page.card.startswith(f"00077 (Río Ebro)\nCluster {thirty.labels[77]}\nrepresented by: {representative}")
 
 

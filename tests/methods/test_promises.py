@@ -108,7 +108,7 @@ def test_nothing_is_lost_and_a_node_without_values_neither_represents_nor_stands
     result = sc.cluster(table, 25, method=method)
     assert np.flatnonzero(result.labels < 0).tolist() == [3]
     assert not {3, 5, 6} & set(result.representatives)
-    assert "2 nodes with no values" in repr(result)
+    assert "2 points with no values" in repr(result)
 
 
 @every_method
@@ -138,7 +138,7 @@ def test_known_answers(method, values, edges, expected):
 def test_known_figures_and_notes(method):
     assert on_graph([0, 1, 2, 10, 11, 12], 2, method=method).explained == pytest.approx(150 / 154)
     assert len(groups(on_graph([5, 5, 5, 8], 3, method=method).labels)) == 3
-    assert "1 isolated node, each a cluster of its own: row 3" in repr(on_graph([1, 2, 9, 2], 3, [(0, 1), (1, 2)]))
+    assert "1 isolated point, each a cluster of its own: row 3" in repr(on_graph([1, 2, 9, 2], 3, [(0, 1), (1, 2)]))
     assert on_graph([4] * 6, 3, method=method).explained == 0
     bounded = on_graph([0, 0, 0, 9, 9, 9], 3, method=method, bounds=sc.Bounds(min_size=2))
     assert groups(bounded.labels) == [[0, 1], [2, 3], [4, 5]]

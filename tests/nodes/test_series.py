@@ -81,8 +81,8 @@ def test_yearly_columns_of_the_table_itself():
 def test_unmatched_nodes_and_series_are_counted():
     nodes = read_nodes(STATIONS, series=WIDE.rename(columns={"03": "04"}))
     assert np.isnan(nodes.values[2]).all()
-    assert "1 series of no node: 04" in repr(nodes)
-    assert '1 node with no series, such as "03"' in repr(nodes)
+    assert "1 series of no point: 04" in repr(nodes)
+    assert '1 point with no series, such as "03"' in repr(nodes)
 
 
 @pytest.mark.parametrize(

@@ -93,4 +93,4 @@ def test_a_dask_cluster_gives_the_same_results():
 
 
 def test_an_outlier_that_is_a_cluster_of_its_own_is_remarked_on():
-    assert "1 cluster is a single node" in repr(on_graph([0] * 30 + [99], 2))
+    assert "1 cluster is a single point" in repr(on_graph([0] * 30 + [99], 2))

@@ -36,5 +36,5 @@ def test_the_finding_gives_the_counts_and_the_fit():
     result = sc.cluster(pd.DataFrame({**LINE, "rain": [0, 1, 2, 10, 11, 12]}), 2, method="ward")
     assert (
         result.finding.headline
-        == "The 6 nodes form 2 connected clusters, of 3 each, that explain 97% of the variance in rain."
+        == "The 6 points form 2 connected clusters, of 3 each, that explain 97% of the variance in rain."
     )

@@ -15,6 +15,7 @@ from spatialclust.regions.summary import OWN_COLUMNS
 
 _LEVEL = 0.05  # of significance
 _SURE = 0.8  # the share of resamples that must keep a node in its cluster
+_MOST_UNSURE = 0.25  # of the nodes, for clusters to be called stable
 _MOST_VARIABLES = 12
 
 
@@ -42,8 +43,8 @@ def cluster_finding(result: Clusters, compactness: float, checks: Checks, previo
         known, moved = int((previous.labels >= 0).sum()), int(previous.moved(result.labels).sum())
         new = int((result.labels >= 0).sum()) - known
         sentences.append(
-            f"Of the {counted(known, 'node')} in the previous result too, {moved:,} moved to another cluster. "
-            f"{counted(new, 'is', 'are')} new, and {counted(previous.n_gone, 'is', 'are')} gone."
+            f"Of the {counted(known, result.nodes.noun)} in the previous result too, {moved:,} moved to another "
+            f"cluster. {counted(new, 'is', 'are')} new, and {counted(previous.n_gone, 'is', 'are')} gone."
         )
         facts |= {"n_moved": moved, "n_new": new, "n_gone": previous.n_gone}
     if test := checks.significance:
@@ -51,14 +52,14 @@ def cluster_finding(result: Clusters, compactness: float, checks: Checks, previo
         facts["p_value"] = test.p_value
     if {"stability", "outlier"} <= result.columns.keys():
         unsure, far = int((result.columns["stability"] < _SURE).sum()), int(result.columns["outlier"].sum())
-        sentences.append(
-            f"{counted(unsure, 'node stays', 'nodes stay')} in the same cluster in under {_SURE:.0%} of resamples, "
-            f"and {counted(far, 'fits', 'fit')} no cluster."
-        )
+        verdicts.append(_stability(result, unsure))
+        if far:
+            sentences.append(f"{counted(far, result.nodes.noun)} {'fits' if far == 1 else 'fit'} no cluster well.")
         facts |= {"n_unsure": unsure, "n_outliers": far}
     if match := checks.agreement:
         sentences.append(
-            f"Adjusted Rand index with the groups {match.ari:.3f}; proportional reduction in error {match.pre:.3f}."
+            f"They agree with the known groups by {match.ari:.3f}, where 1 is wholly and 0 is by chance (the adjusted "
+            f"Rand index); the proportional reduction in error is {match.pre:.3f}."
         )
         facts["agreement"] = {"ari": match.ari, "pre": match.pre}
     return Finding(_headline(result), sentences, verdicts, facts)
@@ -86,18 +87,30 @@ def moved_table(result: Clusters, previous: Previous) -> Table:
 def groups_table(match: Agreement) -> Table:
     """The nodes of each known group in each cluster."""
     counts: pd.DataFrame = match.table.rename(columns="in {}".format).rename_axis(columns=None)
-    return Table("Known groups", counts.reset_index(), "How many of each cluster's nodes are in each group.")
+    return Table("Known groups", counts.reset_index(), "How many of each cluster's members are in each group.")
+
+
+def _stability(result: Clusters, unsure: int) -> Verdict:
+    share = unsure / np.count_nonzero(result.labels >= 0)
+    stable = bool(share <= _MOST_UNSURE)
+    text = (
+        f"Stability: the clusters are {'stable' if stable else 'unsure in places'}. When the run is repeated with some "
+        f"data left out, {counted(unsure, result.nodes.noun)} ({share:.0%}) {'stays' if unsure == 1 else 'stay'} in "
+        f"the same cluster under {_SURE:.0%} of the time."
+    )
+    return Verdict(text, stable)
 
 
 def _headline(result: Clusters) -> str:
     sizes = np.bincount(result.labels + 1)[1:]
-    nodes = counted(int(sizes.sum()), "node")
+    nodes = counted(int(sizes.sum()), result.nodes.noun)
     each = f"{sizes.min():,} to {sizes.max():,}" if sizes.min() < sizes.max() else f"{sizes[0]:,}"
     if not result.nodes.variables:
         return f"The {nodes} form {counted(result.k, 'connected district')}, of {each} each, by shape and size alone."
     variance = f"{result.explained:.0%} of the variance in {_subject(result)}"
     if result.k == 1:
-        return f"One cluster holds {'the only node' if sizes[0] == 1 else 'all ' + nodes}, and explains {variance}."
+        held = f"the only {result.nodes.noun}" if sizes[0] == 1 else f"all {nodes}"
+        return f"One cluster holds {held}, and explains {variance}."
     return f"The {nodes} form {result.k:,} connected clusters, of {each} each, that explain {variance}."
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from spatialclust.arrays import Ints
 from spatialclust.calls import Call
 from spatialclust.clustering.job import Job
+from spatialclust.clustering.steps import run_steps
 from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import approximation
 from spatialclust.errors import counted, listed
@@ -22,19 +23,6 @@ def run_of(call: Call, job: Job, partition: Partition, notes: Sequence[str] = ()
     k = int(partition.labels.max()) + 1
     every_note = [*job.nodes.notes, *job.graph.notes, *run_notes(job, partition), *notes]
     return Run(call, every_note, {**run_settings(job, k), **settings}, run_steps(job))
-
-
-def run_steps(job: Job) -> list[str]:
-    """The method and the variables, in words."""
-    method = f"Method {job.method.name}"
-    if distance := vars(job.method).get("distance"):
-        method += f" on {distance} distances"
-    if job.nodes.variables and not job.method.metric_free:
-        method += f", metric {job.space.metric}, scale {job.space.scale}"
-    steps = [f"{method}, {counted(len(job.graph.edges), 'edge')}."]
-    if job.nodes.variables and not job.nodes.compares_series:
-        steps.append(f"Variables: {listed((variable.name for variable in job.nodes.variables), 40)}.")
-    return steps
 
 
 def run_settings(job: Job, k: int) -> dict[str, Any]:
@@ -65,19 +53,19 @@ def _plain(value: Any) -> Any:
 
 def run_notes(job: Job, fit: Partition) -> list[str]:
     """The method's notes, and warnings about the graph and the data."""
-    problem, notes = job.problem, list(fit.notes)
+    problem, notes, noun = job.problem, list(fit.notes), job.nodes.noun
     sizes = np.bincount(problem.adjacency.parts)
     if len(sizes) > 1:
-        notes.append(f"The graph has {len(sizes):,} separate parts, and no cluster spans two.")
+        notes.append(f"The {noun}s fall into {len(sizes):,} separate parts, and no cluster spans two.")
         if len(isolated := np.flatnonzero(sizes[problem.adjacency.parts] == 1)):
             names = listed([job.describe(node) for node in isolated[:100]], 3)
-            notes.append(f"{counted(len(isolated), 'isolated node')}, each a cluster of its own: {names}.")
+            notes.append(f"{counted(len(isolated), f'isolated {noun}')}, each a cluster of its own: {names}.")
     if empty := int(np.isnan(job.nodes.values[job.order[~job.space.informed]]).all(axis=1).sum()):
-        notes.append(f"Placed {counted(empty, 'node')} with no values by the neighbours alone.")
+        notes.append(f"Placed {counted(empty, noun)} with no values by the neighbours alone.")
     alone = (np.bincount(fit.labels)[fit.labels] == 1) & (sizes[problem.adjacency.parts] > 1)
     if alone.any() and 20 * fit.labels.max() < len(problem):
         notes.append(
-            f"{counted(int(alone.sum()), 'cluster is', 'clusters are')} a single node, as an outlier's would be. "
+            f"{counted(int(alone.sum()), 'cluster is', 'clusters are')} a single {noun}, as an outlier's would be. "
             "To avoid that, give a least size, take logarithms, or scale by rank."
         )
     if problem.areas is not None:
@@ -89,7 +77,7 @@ def run_notes(job: Job, fit: Partition) -> list[str]:
         )
     if len(split := _split_places(job, fit)):
         notes.append(
-            f"At {counted(len(split), 'place')}, nodes with the same coordinates are in different clusters, such as "
+            f"At {counted(len(split), 'place')}, {noun}s with the same coordinates are in different clusters, such as "
             f"{job.describe(split[0])} and {job.describe(split[0] + 1)}."
         )
     if fit.dropped is not None and len(fit.dropped):

@@ -154,7 +154,7 @@ class Clustering(Clusters, Result):
                 "What tells the clusters apart",
                 lambda: self.variables.reset_index(),
                 "explained is the share of a variable's variance that lies between clusters. pre is the share of "
-                "errors in guessing a node's bin that knowing its cluster saves.",
+                "errors in guessing a value's rough size that knowing its cluster saves.",
                 printed=40 if self._job.method.metric_free else 0,
             )
         if self._checks.agreement:

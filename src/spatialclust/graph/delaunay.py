@@ -22,12 +22,12 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.nodes.read import point_nodes, read_nodes
 
 _REASONS = {
-    "trim": "along the outline, facing an obtuse angle",
-    "grid": "between grid cells that meet only at a corner",
-    "min_angle": "in thin triangles",
-    "max_edge": "longer than max_edge",
-    "land": "over water",
-    "barriers": "across a barrier",
+    "trim": "that are far apart along the outline",
+    "grid": "that meet only at a corner",
+    "min_angle": "that only a very thin triangle joins",
+    "max_edge": "that are further apart than max_edge",
+    "land": "that have water between them",
+    "barriers": "that have a barrier between them",
 }
 
 
@@ -155,7 +155,11 @@ def _name(source: Any) -> str | None:
 
 
 def _notes(places: Places, dropped: dict[str, Ints]) -> list[str]:
-    notes = [f"Dropped {counted(len(cut), 'edge')} {_REASONS[why]}." for why, cut in dropped.items() if len(cut)]
+    notes = [
+        f"Did not count as neighbours {counted(len(cut), 'pair')} of points {_REASONS[why]}."
+        for why, cut in dropped.items()
+        if len(cut)
+    ]
     if places.n_twins:
-        notes.append(f"Kept {counted(places.n_twins, 'node')} at another's location, linked to it and its neighbours.")
+        notes.append(f"Kept {counted(places.n_twins, 'point')} at another's location, with the same neighbours.")
     return notes

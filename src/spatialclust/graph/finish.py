@@ -35,7 +35,7 @@ def finish_graph(
     if islands == "separate" or graph.n_parts == 1:
         return graph
     links = _shortest_links(graph, places)
-    note = f"Added {counted(len(links), 'link')} to join the graph's {graph.n_parts:,} parts."
+    note = f"Added {counted(len(links), 'link')} to join {graph.n_parts:,} separate parts."
     return replace(graph, edges=tidy_edges(np.vstack([graph.edges, links])), links=links, notes=(*notes, note))
 
 

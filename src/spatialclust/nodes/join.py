@@ -56,7 +56,7 @@ def _rows_of(table: pd.DataFrame, id_column: str, match: Matcher, title: str, no
         )
     if (found < 0).any():
         strays = as_text(table[key][found < 0])
-        notes.append(f"Left out {counted(len(strays), 'row')} of {title} with no node's id: {listed(strays, 4)}.")
+        notes.append(f"Left out {counted(len(strays), 'row')} of {title} with no point's id: {listed(strays, 4)}.")
     rows = np.full(len(match.ids), -1)
     rows[found[found >= 0]] = np.flatnonzero(found >= 0)
     return key, rows

@@ -230,7 +230,7 @@ def pivot(records: Records, times: pd.Index, rows: Ints, values: Floats) -> pd.D
         rivals = pd.Series(values[involved]).groupby(cells[involved])
         dates_differ = yearly and not pd.Series(times[known][involved]).groupby(cells[involved]).nunique().eq(1).any()
         if dates_differ:
-            settled, note = rivals.max(), "Kept the larger where a node has two values in a year"
+            settled, note = rivals.max(), "Kept the larger where a point has two values in a year"
         elif repeated_by_clock_change(index[steps[clash]]).all():
             settled, note = rivals.mean(), "Took the mean where a time comes twice as the clocks go back"
         else:
@@ -246,4 +246,4 @@ def pivot(records: Records, times: pd.Index, rows: Ints, values: Floats) -> pd.D
 
 def _note_unknown(ids: list[str], notes: list[str]) -> None:
     if ids:
-        notes.append(f"Left out {counted(len(ids), 'series', 'series')} of no node: {listed(ids, 4)}.")
+        notes.append(f"Left out {counted(len(ids), 'series', 'series')} of no point: {listed(ids, 4)}.")

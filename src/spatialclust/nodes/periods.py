@@ -33,7 +33,7 @@ def aligned(times: pd.Index, rows: Ints, notes: list[str]) -> tuple[pd.Index, bo
         share = len(np.unique(starts)) / len(distinct)
         # A few repeats are then faults to be named, and no sign of a finer step.
         if share < 1 and _repeats(nodes, starts.astype(np.int64)[moments]) <= (0.02 if share < 0.9 else 0):
-            notes.append(f"Took each time in the series for its {noun}, since each node has one value a {noun}.")
+            notes.append(f"Took each time in the series for its {noun}, since each point has one value a {noun}.")
             return pd.DatetimeIndex(starts.astype("datetime64[us]"))[steps], False
     return times, False
 
@@ -73,7 +73,7 @@ def _by_year(times: pd.DatetimeIndex, rows: Ints, start: int, notes: list[str]) 
     early = (times.month == start) & (times.day == 1) & keys.duplicated(keep=False) & ~(keys - 1).isin(keys)
     years = years - early.to_numpy()
     if start == 1:
-        notes.append("Took each date in the series for its calendar year, since each node has one value a year.")
+        notes.append("Took each date in the series for its calendar year, since each point has one value a year.")
     else:
         notes.append(
             f"Took each date in the series for its water year, which starts in {calendar.month_name[start]} and is "

@@ -37,7 +37,7 @@ def compared_values(series: pd.DataFrame, notes: list[str]) -> Floats:
     note = "Turned the series into anomalies: less the calendar month's mean, over its standard deviation."
     notes.append(Note(note, topic="distances"))
     if dropped:
-        note = f"Left {counted(dropped, 'value')} out of the distances: their nodes have under three of that month."
+        note = f"Left {counted(dropped, 'value')} out of the distances: their points have under three of that month."
         notes.append(Note(note, topic="distances"))
     return values
 

@@ -112,7 +112,7 @@ def _from_table(
     sheet = open_sheet(source, None, None, encoding)
     pa.default_memory_pool().release_unused()  # what decoding needed
     if nodes.id_column is None:
-        notes.append("The nodes have no ids, so the series were matched to their row numbers, from 0.")
+        notes.append("The points have no ids, so the series were matched to their row numbers, from 0.")
     if (unfit := nodes.ids.duplicated() | nodes.ids.isna()).any():
         raise InputError(
             f'Series are matched by "{nodes.id_column}", but it is empty or repeated in '
@@ -124,7 +124,7 @@ def _from_table(
         key = sheet.key or find_id(sheet.table)
         rows = Matcher(nodes.ids)(sheet.table[key] if key else pd.Series(sheet.table.index))
         if (rows < 0).any():
-            notes.append(f"Left out {counted(int((rows < 0).sum()), 'series', 'series')} of no node.")
+            notes.append(f"Left out {counted(int((rows < 0).sum()), 'series', 'series')} of no point.")
         series, wanted = _from_arrays(sheet, rows, ids, wanted, notes)
     else:
         series, wanted = arrange(Records(sheet.table, sheet.marks, ids, notes), wanted, list(nodes.table.columns))
@@ -161,7 +161,7 @@ def _remarks(nodes: Nodes, values: Floats, labels: list[str]) -> list[str]:
     for rows, state in ((np.isnan(low), "no series"), (low == high, "a constant series")):
         if rows.any():
             notes.append(
-                f"Kept {counted(int(rows.sum()), 'node')} with {state}, such as {nodes.describe(rows.argmax())}."
+                f"Kept {counted(int(rows.sum()), nodes.noun)} with {state}, such as {nodes.describe(rows.argmax())}."
             )
     if far := far_outliers(values.T.ravel()):
         row, time = divmod(far[1], len(values))

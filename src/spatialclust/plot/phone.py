@@ -22,14 +22,23 @@ def fit_to_phone(figure: Figure) -> None:
     shrunk = WIDTH / figure.get_figwidth()
     heights = [_height(ax) for ax in panels]
     grid = figure.add_gridspec(len(panels), 1, height_ratios=heights)
+    _label_every_panel(panels)
     for row, ax in enumerate(panels):
         ax.set_subplotspec(grid[row])
         _wrap_text(ax)
         if _is_map(ax):
             _shrink_marks(ax, shrunk)
-        if len(panels) > 1:
-            ax.tick_params(labelleft=True, labelbottom=True)
     figure.set_size_inches(WIDTH, sum(heights) + _gather_legends(figure))
+
+
+def _label_every_panel(panels: list[Axes]) -> None:
+    """Panels in a grid may leave their labels to the outer ones."""
+    for axes in ([ax.xaxis for ax in panels], [ax.yaxis for ax in panels]):
+        labels = {axis.get_label_text() for axis in axes} - {""}
+        if len(labels) == 1 and len(axes) > 1:
+            for axis in axes:
+                axis.set_label_text(min(labels), fontsize=9)
+                axis.set_tick_params(label1On=True)
 
 
 def _is_map(ax: Axes) -> bool:
@@ -38,7 +47,7 @@ def _is_map(ax: Axes) -> bool:
 
 def _height(ax: Axes) -> float:
     if _is_map(ax):
-        return min(WIDTH * ax.get_data_ratio() * float(ax.get_aspect()), 5.0) + 0.6
+        return min((WIDTH - 0.6 * len(ax.child_axes)) * ax.get_data_ratio() * float(ax.get_aspect()), 5.0) + 0.6
     return max(3.2, 1.4 + 0.15 * len(ax.get_yticks()))
 
 

@@ -25,6 +25,8 @@ class Explorer {
     byId("zoom-in").addEventListener("click", () => this.map.zoomIn());
     byId("zoom-out").addEventListener("click", () => this.map.zoomOut());
     byId("zoom-all").addEventListener("click", () => this.showAll());
+    byId("show-still").hidden = !byId("still").children.length;
+    byId("show-still").addEventListener("click", () => byId("still").classList.toggle("open"));
     this.followPointer();
     this.offerSearch();
     this.every.forEach((set) => this.drawLegend(set));
@@ -173,6 +175,8 @@ class Explorer {
         this.linkGroup(legend.appendChild(button), styled.name, key);
       });
     }
+    const without = set.total - (counts?.reduce((sum, count) => sum + count, 0) ?? set.total);
+    if (without > 0) legend.append(element("span", {}, swatch(NO_COLOUR), `none (${counted(without, set.noun)})`));
     if (set.stars && starred === null) legend.append(element("span", {}, star("white"), set.starName));
   }
 

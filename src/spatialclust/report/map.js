@@ -136,8 +136,8 @@ class LiveMap {
     const { set, row } = item;
     const opacity = this.chosen(set, row) ? 1 : 0.15;
     const fillColor = set.paint(set.fields[0].values[row]);
-    const few = set === this.data.sets[0] && set.total <= 100;
-    const style = { radius: few ? 6 : radius, fillColor, fillOpacity: opacity, color: "#222", opacity, weight: radius > 2 || few ? 0.6 : 0.25 };
+    const few = set === this.data.sets[0] && set.total <= 100 && this.data.sets.length > 1; // among many others
+    const style = { radius: few ? 8 : radius, fillColor, fillOpacity: opacity, color: "#222", opacity, weight: radius > 2 || few ? 0.6 : 0.25 };
     L.circleMarker(placeOf(item), { ...style, interactive: false }).addTo(this.marks);
   }
 

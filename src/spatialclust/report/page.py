@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from collections.abc import Iterable
+from functools import partial
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
@@ -13,8 +14,9 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from spatialclust.contract.layers import Layer, Style
-from spatialclust.contract.model import Contract, Plot
+from spatialclust.contract.model import MAP_SIZE, Contract, Plot
 from spatialclust.plot.figures import render
+from spatialclust.plot.layers import layer_map
 from spatialclust.plot.phone import fit_to_phone
 from spatialclust.report.tables import table_html
 from spatialclust.report.webmap import mapped_layers, packed, packed_map
@@ -27,12 +29,13 @@ def report_html(result: Contract) -> str:
     """The page. Everything of the user's goes through `escape`, or reaches the map as data."""
     finding, run, tables, layers = result.finding, result.run, result.tables.values(), mapped_layers(result)
     chief = layers[0] if layers else None
-    features = chief if isinstance(chief, Layer) else None
     style = chief.style if chief and isinstance(chief.style, Style) else None
-    plots = [(kind, plot) for kind, plot in result.plots.items() if plot.caption]
+    plots = {kind: plot for kind, plot in result.plots.items() if plot.caption}
+    if "map" not in plots and isinstance(chief, Layer) and style:
+        plots["map"] = Plot(partial(layer_map, chief, style), f"The map, coloured by {style.column}.", MAP_SIZE)
     pictures = {
         kind: _figure(plot, only_printed=kind == "map" and chief is not None)
-        for kind, plot in steps("Drawing the report", plots)
+        for kind, plot in steps("Drawing the report", list(plots.items()))
     }
     checks = [(verdict.text, verdict.passed) for verdict in finding.verdicts] + [(note, False) for note in run.warnings]
     done = [*run.steps, *(note for note in run.notes if note.kind != "warning")]
@@ -42,7 +45,7 @@ def report_html(result: Contract) -> str:
         "verdicts": "".join(f'<p class="{"passed" if ok else "doubt"}">{escape(text)}</p>' for text, ok in checks),
         "sentences": "".join(f"<p>{escape(sentence)}</p>" for sentence in finding.sentences),
         "map": pictures.pop("map", ""),
-        "tables": "\n".join(table_html(table, features, style) for table in tables),
+        "tables": "\n".join(table_html(table, style) for table in tables),
         "plots": "\n".join(["<h2>In pictures</h2>", *pictures.values()]) if pictures else "",
         "notes": _items(done or ["Nothing was left out or changed."]),
         "command": escape(run.command),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialclust.contract.layers import Layer, Style
+from spatialclust.contract.layers import Style
 from spatialclust.contract.model import Table
 from spatialclust.errors import counted, listed
 from spatialclust.nodes.columns import as_text
@@ -21,18 +21,18 @@ _MOST_BYTES = 600_000
 _MOST_LETTERS = 80  # in a cell
 _PAGE_LETTERS = 126  # across a printed page
 _LONGEST_UNWRAPPED = 22
-_LONGEST_HEADING = 9
+_LONGEST_HEADING = 7
 
 
-def table_html(table: Table, layer: Layer | None, style: Style | None) -> str:
-    """A table that starts with the column that colours the map gets those colours too. Stars get their names."""
+def table_html(table: Table, style: Style | None) -> str:
+    """A table that starts with the column that colours the map gets those colours too."""
     whole = table.frame
     if whole.empty:
         return ""
     wanted = list(table.chief_columns) or list(whole.columns)
     held = [*wanted, *(name for name in whole if name not in wanted)][:_MOST_COLUMNS]
     frame = whole[[name for name in whole if name in held]].head(_MOST_ROWS)
-    text = {name: cells(_with_names(column, layer)) for name, column in frame.items()}
+    text = {name: cells(column) for name, column in frame.items()}
     widths = np.cumsum([_width(str(name), text[name]) for name in wanted[:_MOST_COLUMNS]])
     shown = wanted[: max(1, int(np.searchsorted(widths, _PAGE_LETTERS, side="right")))]
     looks = [_look(frame[name], text[name], name in shown) for name in frame]
@@ -74,16 +74,6 @@ def _number(value: float, decimals: int) -> str:
         return f"{value:.3g}"
     least = 0 if value % 1 == 0 else 1 - int(np.floor(np.log10(abs(value))))
     return f"{value:,.{max(min(decimals, 7), least)}f}"
-
-
-def _with_names(column: pd.Series, layer: Layer | None) -> pd.Series:
-    """The column that lists the map's stars, with the name beside each id."""
-    nodes, style = (layer.nodes, layer.style) if layer else (None, None)
-    if nodes is None or nodes.name_column is None or not isinstance(style, Style) or column.name != style.star:
-        return column
-    ids = as_text(column)
-    rows = np.flatnonzero(nodes.ids.isin(ids))
-    return ids.replace(dict(zip(nodes.ids.iloc[rows], nodes.labels(rows), strict=True)))
 
 
 def _width(name: str, text: list[str]) -> int:

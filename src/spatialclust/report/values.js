@@ -41,8 +41,7 @@ function painter({ colours, names, low, high }) {
 
 function line(set, field, row) {
   const value = field.values[row];
-  let text = value === null ? "missing" : field.levels ? field.levels[value] : rounded(value);
-  if (field.name === set.starField && set.rowOfId.has(text)) text = (set.labels ?? set.ids)[set.rowOfId.get(text)];
+  const text = value === null ? "missing" : field.levels ? field.levels[value] : rounded(value);
   return element("div", {}, `${set.variables?.includes(field) ? field.name : field.name.replaceAll("_", " ")}: ${text}`);
 }
 
@@ -56,8 +55,8 @@ function role(set, row) {
 
 // What is known of a row. A brief account says how much it leaves out.
 function account(set, row, brief) {
-  const isStar = row < set.stars;
-  const ours = set.fields.slice(1).filter((field) => field.values[row] !== null && !(isStar && field.name === set.starField));
+  const namesItself = (field) => row < set.stars && (field.name === set.starField || set.labels?.[row].endsWith(`(${keyOf(field, row)})`));
+  const ours = set.fields.slice(1).filter((field) => field.values[row] !== null && !namesItself(field));
   const variables = set.variables ?? [];
   const shown = brief ? [...ours.slice(0, BRIEF_FIELDS), ...variables.slice(0, BRIEF_VARIABLES)] : [...ours, ...variables];
   const lines = [role(set, row), ...shown.map((field) => line(set, field, row))];

@@ -143,7 +143,7 @@ def compare(
         tables.append(pd.DataFrame({"method": name, "k": ks, **columns, **_borders(job, labelings), **reference}))
     notes = [*job.nodes.notes, *job.graph.notes]
     if len(problem) > max(_EXACT, len(sample)):
-        notes.append(f"Silhouettes and the unconstrained clusters come from {len(sample):,} evenly spread nodes.")
+        notes.append(f"Silhouettes and the unconstrained clusters come from {len(sample):,} evenly spread points.")
     if any(_hurried(method, ks) != method for method in methods):
         notes.append("Each k had a shorter search than a run of its own would get, so its figures may differ a little.")
     settings = {"methods": names, "ks": ks, "metric": job.space.metric, "scale": job.space.scale, "seed": job.seed}

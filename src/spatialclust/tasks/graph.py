@@ -29,14 +29,14 @@ class GraphResult(Result):
     def finding(self) -> Finding:
         nodes, graph = self.nodes, self.graph
         sizes = np.sort(np.unique(graph.parts[graph.located], return_counts=True)[1])[::-1]
-        parts = counted(len(sizes), "part") + (f", of {listed(sizes)} nodes" if len(sizes) > 1 else "")
+        parts = counted(len(sizes), "part") + (f", of {listed(sizes)} {nodes.noun}s" if len(sizes) > 1 else "")
         spread, sentences = {}, []
         if len(graph.edges):
             lengths = np.quantile(edge_lengths(nodes.xy, nodes.crs, graph.edges), [0.5, 0.95, 1])
             spread = dict(zip(("median", "95th percentile", "longest"), lengths, strict=True))
             unit = "metres" if nodes.geographic else "the coordinates' units"
             sentences = [
-                f"Edge lengths in {unit}: {listed(f'{name} {number(each)}' for name, each in spread.items())}."
+                f"Neighbours' distances in {unit}: {listed(f'{name} {number(each)}' for name, each in spread.items())}."
             ]
         facts = {
             "n_nodes": len(nodes),
@@ -47,7 +47,8 @@ class GraphResult(Result):
             "links": len(graph.links),
             "edge_lengths": spread,
         }
-        headline = f"{counted(len(nodes), 'node')} and {counted(len(graph.edges), 'edge')}, in {parts}."
+        pairs = counted(len(graph.edges), "pair")
+        headline = f"{counted(len(nodes), nodes.noun)} make {pairs} of neighbours, in {parts}."
         return Finding(headline, sentences, facts=facts)
 
     @property
@@ -58,7 +59,7 @@ class GraphResult(Result):
     def plots(self) -> Mapping[str, Plot]:
         from spatialclust.plot.maps import graph_map
 
-        caption = "The edges, and those that each filter dropped."
+        caption = "The pairs of neighbours, and those that each filter dropped."
         return {"map": Plot(partial(graph_map, self.nodes, self.graph), caption, MAP_SIZE)}
 
     def _node_layer(self) -> Layer:
