@@ -9,7 +9,7 @@ nav:
   - Start: index.md
   - QGIS: qgis.md
   - Clustering: [method.md, input.md, rasters.md, graphs.md, choosing.md]
-  - Jobs: [sites.md, frequency.md, interpolation.md, outputs.md]
+  - Jobs: [sites.md, frequency.md, interpolation.md, outputs.md, report.md]
   - More: [other-tools.md, performance.md, limits.md, contributing.md]
   - Reference: reference.md
 plugins:

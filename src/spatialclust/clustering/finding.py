@@ -95,8 +95,8 @@ def _stability(result: Clusters, unsure: int) -> Verdict:
     stable = bool(share <= _MOST_UNSURE)
     text = (
         f"Stability: the clusters are {'stable' if stable else 'unsure in places'}. When the run is repeated with some "
-        f"data left out, {counted(unsure, result.nodes.noun)} ({share:.0%}) {'stays' if unsure == 1 else 'stay'} in "
-        f"the same cluster under {_SURE:.0%} of the time."
+        f"data left out, {counted(unsure, result.nodes.noun)} ({share:.0%}) {'changes' if unsure == 1 else 'change'} "
+        f"cluster more than {1 - _SURE:.0%} of the time."
     )
     return Verdict(text, stable)
 

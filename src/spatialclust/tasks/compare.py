@@ -53,21 +53,27 @@ class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
 
     @property
     def finding(self) -> Finding:
-        fits, methods = self.groupby("method", sort=False)["explained"].mean(), self["method"].unique()
-        counts = counted(self["k"].nunique(), "number", "numbers")
-        headline = f"Compared {counted(len(methods), 'method')} at {counts} of clusters."
-        best = f"On average {fits.idxmax()} explains most of the variance, {fits.max():.0%}."
-        return Finding(headline, [best] if len(methods) > 1 else [])
+        fits = self.groupby("method", sort=False)["explained"].mean()
+        rows = self[self["method"] == fits.idxmax()].sort_values("k")
+        ends = rows.iloc[[0, -1]].drop_duplicates("k")
+        reach = " and ".join(f"{fit:.0%} with {counted(k, 'cluster')}" for k, fit in zip(ends["k"], ends["explained"], strict=True))
+        best = f", the best fit of {len(fits)} methods on average," if len(fits) > 1 else ""
+        advice = ["Choose a number of clusters beyond which that share grows only slowly."] if len(ends) > 1 else []
+        return Finding(f'Of the variance, the method "{fits.idxmax()}"{best} explains {reach}.', advice)
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        return {"comparison": Table("Each method at each k", pd.DataFrame(self), printed=len(self))}
+        caption = (
+            "k is the number of clusters, and explained is their share of the variance. Higher is better in every "
+            "column but the borders. Unconstrained clusters need not be connected."
+        )
+        return {"comparison": Table("Each method at each k", pd.DataFrame(self), caption, printed=len(self))}
 
     @property
     def plots(self) -> Mapping[str, Plot]:
         from spatialclust.plot.charts import comparison_plot
 
-        return {"elbow": Plot(partial(comparison_plot, self), "How the fit changes with k.", (10.0, 7.0))}
+        return {"elbow": Plot(partial(comparison_plot, self), "How the fit changes with the number of clusters.", (10.0, 7.0))}
 
 
 def compare(
