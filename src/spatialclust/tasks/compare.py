@@ -56,7 +56,9 @@ class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
         fits = self.groupby("method", sort=False)["explained"].mean()
         rows = self[self["method"] == fits.idxmax()].sort_values("k")
         ends = rows.iloc[[0, -1]].drop_duplicates("k")
-        reach = " and ".join(f"{fit:.0%} with {counted(k, 'cluster')}" for k, fit in zip(ends["k"], ends["explained"], strict=True))
+        reach = " and ".join(
+            f"{fit:.0%} with {counted(k, 'cluster')}" for k, fit in zip(ends["k"], ends["explained"], strict=True)
+        )
         best = f", the best fit of {len(fits)} methods on average," if len(fits) > 1 else ""
         advice = ["Choose a number of clusters beyond which that share grows only slowly."] if len(ends) > 1 else []
         return Finding(f'Of the variance, the method "{fits.idxmax()}"{best} explains {reach}.', advice)
@@ -73,7 +75,11 @@ class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
     def plots(self) -> Mapping[str, Plot]:
         from spatialclust.plot.charts import comparison_plot
 
-        return {"elbow": Plot(partial(comparison_plot, self), "How the fit changes with the number of clusters.", (10.0, 7.0))}
+        return {
+            "elbow": Plot(
+                partial(comparison_plot, self), "How the fit changes with the number of clusters.", (10.0, 7.0)
+            )
+        }
 
 
 def compare(
