@@ -200,7 +200,7 @@ def test_the_table_and_the_legend_show_a_cluster_on_the_map(browser, thirty, rep
     page = Page(browser, report)
     colours = page.each("#legend button i", "it.style.background")
     assert page.visible("#legend button") == [str(cluster) for cluster in range(30)]
-    assert colours == page.each("td i", "it.style.background")
+    assert colours == page.each(".wide td i", "it.style.background")
     assert len(set(colours)) == 30
     whole = page.scale
     page.find("tr[data-key='17']").click()
@@ -272,7 +272,7 @@ def test_a_table_names_the_columns_that_it_hides_and_shows_them_on_request(brows
 def test_in_print_tables_fit_the_page_and_headings_break_only_between_words(browser, report):
     page = Page(browser, report)
     pdf = base64.b64decode(browser.print_page())
-    assert 2 <= pdf.count(b"/Type /Page\n") <= 5
+    assert 2 <= pdf.count(b"/Type /Page\n") <= 6
     assert pdf.count(b"/Subtype /Image") == 4
     page.find("[data-opens=all-columns]").click()
     page.send("Emulation.setEmulatedMedia", media="print")
@@ -283,7 +283,8 @@ def test_in_print_tables_fit_the_page_and_headings_break_only_between_words(brow
         range.selectNode(word);
         return range.getClientRects().length })"""
     assert max(map(max, page.each("th", lines_of_words))) == 1
-    assert page.visible(".if-few-columns")
+    (sign,) = page.visible(".if-few-columns")
+    assert all((name in page.visible("th")) != (name in sign) for name in LONG_NAMES)
     assert not page.visible("#live, button")
 
 

@@ -52,5 +52,6 @@ def test_a_huge_table_stays_small_and_says_what_it_lacks():
     frame = pd.DataFrame(np.random.default_rng(0).random((5_000, 90))).add_prefix("well_")
     page = table_html(Table("Wells", frame), None)
     assert len(page) < 700_000
+    page = re.sub('<table class="continued">.*?</table>', "", page, flags=re.DOTALL)
     assert f"holds {page.count('<tr data-key'):,} of the 5,000 rows" in page
     assert f"holds {page.count('<th scope')} of the 90 columns" in page

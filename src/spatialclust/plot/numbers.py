@@ -37,7 +37,8 @@ def number_regions(base: BaseMap, regions: Shapes, avoid: Floats) -> None:
     size = 11 if len(regions) <= 12 else 9 if len(regions) <= 40 else 7.5
     look: dict[str, Any] = {"fontsize": size, "fontweight": "bold", "ha": "center", "va": "center", "zorder": 5}
     look["path_effects"] = [withStroke(linewidth=2.5, foreground="white")]
-    line = {"arrowstyle": "-", "color": INK, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
+    line = {"arrowstyle": "-", "color": INK, "linewidth": 0.9, "shrinkA": 0, "shrinkB": 0}
+    line["path_effects"] = look["path_effects"]
     middles, depths = deepest_points(regions)
     gap = size * point * (1.2 if len(regions) <= 10 else 1.7)
     taken, within = np.empty((0, 2)), base.frame.envelope.buffer(-gap / 2)
@@ -66,7 +67,7 @@ def _free_place(
     places = middle + np.vstack([_SQUARE * max(depth, gap), _SQUARE * 4 * gap])
     depths = shapely.distance(region.boundary, shapely.points(places))
     inside = shapely.contains_xy(region, *places.T) & (depths > 0.25 * gap)
-    score = np.where(inside, depths, -np.abs(np.linalg.norm(places - middle, axis=1) - 1.3 * gap))
+    score = np.where(inside, depths, -np.abs(np.linalg.norm(places - middle, axis=1) - 1.6 * gap))
     crowded = 1.0 * ~shapely.contains_xy(within, *places.T)
     for others, least in ((taken, gap), (avoid, 0.55 * gap)):
         crowded += (np.abs(places[:, None] - others).max(axis=2) < least).sum(axis=1)

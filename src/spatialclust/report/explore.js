@@ -30,7 +30,7 @@ class Explorer {
     this.followPointer();
     this.offerSearch();
     this.every.forEach((set) => this.drawLegend(set));
-    document.querySelectorAll("table").forEach((table) => this.linkTable(table));
+    document.querySelectorAll("table[data-column]").forEach((table) => this.linkTable(table));
     byId("linked").hidden = !this.links.length;
     this.map.on("drawn", () => this.sayWhatIsLeftOut());
     this.sayWhatIsLeftOut();
@@ -161,6 +161,7 @@ class Explorer {
     const star = (fill) => element("span", { className: "star", innerHTML: starSvg(fill) });
     const starred = set.stars && counts[styled.values[0]] === set.stars && !this.data.numbers.length ? styled.values[0] : null;
     const legend = byId("legend");
+    if (!names && set !== this.every[0]) return legend.append(aside(`Dots are ${styled.name}, in the same colours.`));
     if (!legend.children.length || this.every[0].fields[0].name !== styled.name) legend.append(element("b", { className: "title" }, `${styled.name}:`));
     if (!names) {
       legend.append(`≤ ${rounded(low, 3)}`, swatch(`linear-gradient(to right, ${colours})`, "ramp"), `≥ ${rounded(high, 3)}`);

@@ -125,8 +125,8 @@ class LiveMap {
     this.marks.clearLayers();
     const { x: width, y: height } = this.map.getSize();
     const spacing = Math.sqrt((width * height) / Math.max(this.drawn.length, 1));
-    for (const item of dots.reverse()) this.drawDot(item, Math.min(Math.max(spacing / 5, 1.5), 5));
-    for (const item of stars) this.drawStar(item, Math.min(Math.max(Math.sqrt((width * height) / stars.length) / 5, 8), 19));
+    for (const item of dots.reverse()) this.drawDot(item, Math.min(Math.max(spacing / (this.data.image ? 10 : 5), 1.5), 5));
+    for (const item of stars) this.drawStar(item, Math.min(Math.max(Math.sqrt((width * height) / stars.length) / 5, 5), 19));
     this.drawNumbers(stars.length <= 100 ? stars : []);
     this.drawBar();
     this.map.fire("drawn");
@@ -137,7 +137,7 @@ class LiveMap {
     const opacity = this.chosen(set, row) ? 1 : 0.15;
     const fillColor = set.paint(set.fields[0].values[row]);
     const few = set === this.data.sets[0] && set.total <= 100 && this.data.sets.length > 1; // among many others
-    const style = { radius: few ? 8 : radius, fillColor, fillOpacity: opacity, color: "#222", opacity, weight: 0.6, stroke: radius > 3 || few };
+    const style = { radius: few ? 8 : radius, fillColor, fillOpacity: opacity, color: "#222", opacity, weight: 0.6, stroke: radius > 3 || few || Boolean(this.data.image) };
     L.circleMarker(placeOf(item), { ...style, interactive: false }).addTo(this.marks);
   }
 

@@ -1,4 +1,4 @@
-"""A table as HTML that fits a printed page, and says what it leaves out."""
+"""A table as HTML whose columns continue below on paper, and says what it leaves out."""
 
 import re
 from collections.abc import Mapping
@@ -17,7 +17,8 @@ _MOST_OPEN = 40  # rows; a longer table shows its first few until the reader ask
 _FIRST_FEW = 15
 _MOST_ROWS = 2_000
 _MOST_COLUMNS = 60
-_MOST_BYTES = 600_000
+_MOST_SHOWN = 20  # columns, unless the table names its chief ones
+_MOST_BYTES = 450_000
 _MOST_LETTERS = 80  # in a cell
 _PAGE_LETTERS = 126  # across a printed page
 _LONGEST_UNWRAPPED = 22
@@ -29,24 +30,24 @@ def table_html(table: Table, style: Style | None) -> str:
     whole = table.frame
     if whole.empty:
         return ""
-    wanted = list(table.chief_columns) or list(whole.columns)
-    held = [*wanted, *(name for name in whole if name not in wanted)][:_MOST_COLUMNS]
+    shown = list(table.chief_columns) or list(whole.columns[:_MOST_SHOWN])
+    held = [*shown, *(name for name in whole if name not in shown)][:_MOST_COLUMNS]
     frame = whole[[name for name in whole if name in held]].head(_MOST_ROWS)
     text = {name: cells(column) for name, column in frame.items()}
-    widths = np.cumsum([_width(str(name), text[name]) for name in wanted[:_MOST_COLUMNS]])
-    shown = wanted[: max(1, int(np.searchsorted(widths, _PAGE_LETTERS, side="right")))]
-    looks = [_look(frame[name], text[name], name in shown) for name in frame]
+    printed, *overleaf = _pages({name: _width(str(name), text[name]) for name in frame if name in shown})
+    roles = {name: "" if name in printed else "overleaf" if name in shown else "extra" for name in frame}
     first = frame.iloc[:, 0]
     colours = style.colours if style and first.name == style.column else {}
-    rows = _rows(first, list(text.values()), looks, colours)
-    head = "".join(f'<th scope="col"{look}>{_heading(str(name))}</th>' for name, look in zip(frame, looks, strict=True))
+    head, rows = _grid(frame, text, roles, colours)
+    continued = (_grid(frame.head(len(rows)), text, dict.fromkeys(names, ""), colours) for names in overleaf)
     kind = "number" if first.dtype.kind in "iuf" else "text"
     return (
         f'<section class="table"><h2>{escape(table.title)}</h2><p class="note">{escape(table.caption)}</p>'
         '<p class="note sideways">Scroll the table sideways for more columns →</p>'
         f'<div class="wide" tabindex="0"><table data-column="{escape(str(first.name))}" data-kind="{kind}">'
-        f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
-        f"{_rows_left_out(len(rows), len(whole))}{_columns_left_out(list(whole), held, shown)}</section>"
+        f"{head}{''.join(rows)}</table></div>"
+        + "".join(f'<table class="continued">{more}{"".join(body)}</table>' for more, body in continued)
+        + f"{_rows_left_out(len(rows), len(whole))}{_columns_left_out(list(whole), held, shown)}</section>"
     )
 
 
@@ -82,8 +83,29 @@ def _width(name: str, text: list[str]) -> int:
     return max([min(max(map(len, text)), _LONGEST_UNWRAPPED), *map(len, words)]) + 2
 
 
-def _look(column: pd.Series, text: list[str], shown: bool) -> str:
-    classes = [] if shown else ["extra"]
+def _pages(widths: Mapping[str, int]) -> list[list[str]]:
+    """The columns in groups that each fit across a printed page, and each start with the first column."""
+    first, *others = widths
+    pages = [[first]]
+    for name in others:
+        if len(pages[-1]) > 1 and sum(widths[each] for each in [*pages[-1], name]) > _PAGE_LETTERS:
+            pages.append([first])
+        pages[-1].append(name)
+    return pages
+
+
+def _grid(
+    frame: pd.DataFrame, text: Mapping[str, list[str]], roles: Mapping[str, str], colours: Mapping[Any, str]
+) -> tuple[str, list[str]]:
+    """The head and the rows of the columns that have a role."""
+    looks = [_look(frame[name], text[name], role) for name, role in roles.items()]
+    head = "".join(f'<th scope="col"{look}>{_heading(str(name))}</th>' for name, look in zip(roles, looks, strict=True))
+    rows = _rows(frame.iloc[:, 0], [text[name][: len(frame)] for name in roles], looks, colours)
+    return f"<thead><tr>{head}</tr></thead>", rows
+
+
+def _look(column: pd.Series, text: list[str], role: str) -> str:
+    classes = [role] if role else []
     if column.dtype.kind not in "iuf":
         classes.append("long" if max(map(len, text)) > _LONGEST_UNWRAPPED else "text")
     return f' class="{" ".join(classes)}"' if classes else ""

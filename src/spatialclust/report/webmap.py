@@ -53,7 +53,8 @@ def packed_map(result: Contract, layers: Sequence[Layer | Raster], keys: Collect
     land, _ = polygons_of(shapely.intersection(shapely.make_valid(land), near))
     sea = shapely.Polygon()
     if len(regions) and own_land is None and sets[0].nodes is not None and not sets[0].nodes.are_polygons:
-        sea = sea_over_regions(sheet.projection, land, frame_of(sheet.projection, sheet.low, sheet.high))
+        frame = frame_of(sheet.projection, sheet.low, sheet.high).buffer(span / 300)  # over the regions' outer line
+        sea = sea_over_regions(sheet.projection, land, frame)
     ground = {**_ground(sheet, land, sea), "regions": sheet.polygons(regions)}
     for share in _SHARES:
         cells, numbered = image(chief, sheet, share) if isinstance(chief, Raster) else (None, regions)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,9 @@ from spatialclust.contract.layers import Layer, Style
 from spatialclust.contract.model import Finding, Plot, Table
 from spatialclust.contract.run import Run
 from spatialclust.errors import counted, number
+from spatialclust.nodes.columns import as_text
 from spatialclust.nodes.model import Nodes
+from spatialclust.regions.colours import PALETTE
 from spatialclust.result import Result
 from spatialclust.tasks.frequency import plots, words
 from spatialclust.tasks.frequency.quantiles import quantile_columns
@@ -87,16 +90,20 @@ class Homogeneity(Result):
         table = table.assign(H1=tests["H1"].array, verdict=tests["verdict"].array)
         if self._pooled.records is None:  # the input has them already
             table = table.drop(columns=["region", "n", "mean", *RATIOS], errors="ignore")
-        elif "region" in self.nodes.table and self.run.settings["by"] in (None, "region"):
+        elif "region" in self.nodes.table and as_text(self.nodes.table["region"]).equals(as_text(table["region"])):
             table = table.drop(columns="region")
-        return {"nodes": node_layer(self.nodes, dict(table.items()), Style("verdict", plots.VERDICT_COLOURS))}
+        style = Style("verdict", plots.VERDICT_COLOURS)
+        if self._pooled.records is not None and len(self.regions) > 1:
+            style = Style("region", dict(zip(self.regions["region"].tolist(), cycle(PALETTE))))
+        return {"nodes": node_layer(self.nodes, dict(table.items()), style)}
 
     @property
     def plots(self) -> Mapping[str, Plot]:
         """The sites' L-moment "ratios", each region's L-moment "diagram", and the "regions" by H1."""
         return {
             "ratios": Plot(
-                partial(plots.ratios, self.sites, self.regions), "A discordant site lies far from its region."
+                partial(plots.ratios, self.sites, self.regions),
+                "Each site's variability against its skew. A discordant site lies far from the rest of its region.",
             ),
             "diagram": Plot(
                 partial(plots.diagram, self._pooled, self.regions),
@@ -143,7 +150,7 @@ class Frequency(Homogeneity):
             ((bound - quantile) / quantile.where(quantile > 0)).fillna(0).median() for bound in (lower, upper)
         )
         sentences = [
-            f"It runs from {number(quantile.min())} to {number(quantile.max())}, and its "
+            f"In the measured units it runs from {number(quantile.min())} to {number(quantile.max())}, and its "
             f"{100 * self.settings['level']:g}% bounds are typically {below:+.0%} and {above:+.0%}.",
             words.tally(self.regions),
         ]

@@ -20,10 +20,16 @@ from spatialclust.tasks.frequency.outcome import Frequency, Homogeneity
 from spatialclust.tasks.frequency.quantiles import quantiles
 from spatialclust.tasks.frequency.records import has_seasons
 from spatialclust.tasks.frequency.regions import NEEDS, PooledSites
+from spatialclust.tasks.frequency.simulation import SIMULATIONS
 
 _LONGEST_PERIOD = 1e6
 _MOST_PERIODS = 50
 _YEARS_PER_PERIOD = 2  # site-years that a region needs for each year of return period
+_TESTED = (
+    f"Compared how much each region's sites differ with {SIMULATIONS} simulated regions whose sites are all alike "
+    "(Hosking and Wallis's L-moment tests)."
+)
+_POOLED = "Pooled each region's records, each over its site's mean, into a growth curve, and simulated its bounds."
 
 
 def homogeneity(
@@ -92,7 +98,7 @@ def homogeneity(
 
 def tested(call: Call, pooled: PooledSites, settings: dict[str, Any]) -> Homogeneity:
     """The tests of any regions, however small."""
-    return Homogeneity(Run(call, pooled.notes, settings), *pooled.tested(settings["seed"]), pooled)
+    return Homogeneity(Run(call, pooled.notes, settings, [_TESTED]), *pooled.tested(settings["seed"]), pooled)
 
 
 def frequency(
@@ -169,7 +175,7 @@ def frequency(
     settings = {"by": by, "annual": annual, "water_year": water_year, "seed": seed}
     settings |= {"return_periods": periods.tolist(), "distribution": distribution, "level": level, "blend": blend}
     return Frequency(
-        Run(call, [*pooled.notes, *_thin_regions(pooled, periods.max())], settings),
+        Run(call, [*pooled.notes, *_thin_regions(pooled, periods.max())], settings, [_TESTED, _POOLED]),
         _inserted(sites, "mean", found.sites),
         _inserted(regions, "verdict", found.regions),
         pooled,

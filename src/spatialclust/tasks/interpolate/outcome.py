@@ -168,6 +168,9 @@ class Interpolation(Result):
 
     @property
     def layers(self) -> Mapping[str, Layer | Raster]:
+        """The predictions; and with a grid, the locations that were "measured"."""
+        if isinstance(self.targets, Grid):
+            return LazyLayers(nodes=self._layer, measured=self._measured_layer)
         return LazyLayers(nodes=self._layer)
 
     @property
@@ -206,6 +209,14 @@ class Interpolation(Result):
         from spatialclust.contract.features import node_layer
 
         return node_layer(self.targets, bands, ramp)
+
+    def _measured_layer(self) -> Layer:
+        from spatialclust.contract.features import node_layer
+
+        nodes = self.fitted.nodes
+        return node_layer(
+            nodes, {"measured": nodes.numbers(self.value)}, Ramp.over("measured", self.prediction, AMOUNTS)
+        )
 
     def _map(self, ax: Axes, band: str) -> None:
         from spatialclust.plot.figures import plain

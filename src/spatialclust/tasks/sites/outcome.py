@@ -127,7 +127,12 @@ class Selection(Clustering):
             if len(network.wild_values):
                 tables["wild_values"] = Table("Wild values that were left out", network.wild_values, printed=0)
             title = "Whether each cluster's extremes can be pooled"
-            tables["homogeneity"] = Table(title, self.homogeneity.regions, printed=0)
+            caption = (
+                "An H1 under 1 says yes, and 2 or more says no. A dash marks a cluster that is too small to judge."
+            )
+            tables["homogeneity"] = Table(
+                title, self.homogeneity.regions, caption, 0, ["region", "sites", "H1", "verdict"]
+            )
         return tables
 
     @property

@@ -33,7 +33,7 @@ def held_out(ax: Axes, validation: Validation, value: str) -> None:
     for rows, colour, label in ((covered, _BLUE, "Within its 95% interval"), (~covered, _ORANGE, "Outside it")):
         ax.scatter(validation.observed[rows], predicted[rows], c=colour, alpha=0.7, label=label, **dots(len(rows)))
     ax.axline((validation.observed.mean(),) * 2, slope=1, color=GREY, linewidth=0.8)
-    ax.set_aspect("equal", "datalim")
+    ax.set_aspect("equal")
     ax.legend(frameon=False, fontsize=8, loc="upper left")
     titled(ax, "Predictions of held-out values", f"Observed {plain(value)}", "Predicted")
 
