@@ -137,7 +137,7 @@ class LiveMap {
     const opacity = this.chosen(set, row) ? 1 : 0.15;
     const fillColor = set.paint(set.fields[0].values[row]);
     const few = set === this.data.sets[0] && set.total <= 100 && this.data.sets.length > 1; // among many others
-    const style = { radius: few ? 8 : radius, fillColor, fillOpacity: opacity, color: "#222", opacity, weight: 0.6, stroke: radius > 3 || few || Boolean(this.data.image) };
+    const style = { radius: few ? 8 : radius, fillColor, fillOpacity: opacity, color: this.data.image ? "white" : "#222", opacity, weight: 0.6, stroke: radius > 3 || few || Boolean(this.data.image) };
     L.circleMarker(placeOf(item), { ...style, interactive: false }).addTo(this.marks);
   }
 

@@ -169,7 +169,7 @@ class Interpolation(Result):
     @property
     def layers(self) -> Mapping[str, Layer | Raster]:
         """The predictions; and with a grid, the locations that were "measured"."""
-        if isinstance(self.targets, Grid):
+        if isinstance(self.targets, AlignedGrid):
             return LazyLayers(nodes=self._layer, measured=self._measured_layer)
         return LazyLayers(nodes=self._layer)
 
