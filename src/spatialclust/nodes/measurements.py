@@ -183,12 +183,12 @@ def _plane_through(xy: Floats, values: Floats) -> complex | None:
         return None
     x, y, values = x - x.mean(), y - y.mean(), values - values.mean()
     moments, total = np.array([x @ values, y @ values]), values @ values
-    gradient = np.linalg.lstsq([[x @ x, x @ y], [x @ y, y @ y]], moments)[0]
+    gradient = np.linalg.lstsq([[x @ x, x @ y], [x @ y, y @ y]], moments, rcond=None)[0]
     if gradient @ moments <= 0.95 * total:
         return None
     size, degree = max(np.ptp(x), np.ptp(y)), 3 if len(values) >= 20 else 2
     terms = np.column_stack([(x / size) ** i * (y / size) ** j for i in range(4) for j in range(degree + 1 - i)])
-    errors = values - terms @ np.linalg.lstsq(terms, values)[0]
+    errors = values - terms @ np.linalg.lstsq(terms, values, rcond=None)[0]
     return complex(*gradient) if errors @ errors < 1e-4 * total else None
 
 
