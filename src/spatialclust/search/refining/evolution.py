@@ -22,7 +22,8 @@ from spatialclust.search.refining.necks import hanging
 from spatialclust.search.refining.prices import Residue, priced
 from spatialclust.work import in_parallel
 
-_POPULATION = 20
+_POPULATION = 36
+_POPULATION_OF_PATCHES = 20  # where the search is of patches, polishing the finer levels needs the time
 _SURVIVING = 0.78
 _PATCHES = (5, 50)  # for each cluster, on a child's coarsest graph
 _VISITS = 4_000  # for each cluster, on that graph
@@ -63,7 +64,8 @@ class Evolution:
 
     def _generations(self) -> list[int]:
         """How many children each has. With many clusters each child costs more, so there are fewer."""
-        sizes = [max(round(_POPULATION * self.effort**0.5 * min(1, 20 / self.k)), 1)]
+        population = _POPULATION if self.patches.are_nodes else _POPULATION_OF_PATCHES
+        sizes = [max(round(population * self.effort**0.5 * min(1, 20 / self.k)), 1)]
         while sizes[-1] > 4 or len(sizes) < 2:
             sizes.append(round(sizes[-1] * _SURVIVING))
         return sizes
