@@ -10,7 +10,7 @@ from spatialclust.contract.model import MAP_SIZE, Plot
 from spatialclust.geometry.projection import require_coordinates
 from spatialclust.plot import charts, maps, scatters
 from spatialclust.plot.dendrogram import dendrogram_plot
-from spatialclust.plot.figures import subdivided
+from spatialclust.plot.figures import put_title, subdivided
 from spatialclust.regions.clusters import Clusters
 
 _MAP = "The clusters. A star marks each one's representative, its most typical member."
@@ -61,4 +61,4 @@ def _method(result: Clusters, plots: Mapping[str, Plot], ax: Axes) -> None:
         panel = ax.figure.add_subplot(place)
         plots[kind].draw(panel)
         title = panel.get_title(loc="left").replace(" (", "\n(")
-        panel.set_title(f"({letter}) {title}", loc="left", fontsize=11)
+        put_title(panel, f"({letter}) {title}")

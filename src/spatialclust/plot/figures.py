@@ -26,9 +26,14 @@ def plain(text: object, most: int = 40) -> str:
     return (line if len(line) <= most else line[: most - 1] + "…").replace("$", r"\$")
 
 
+def put_title(ax: Axes, title: str) -> None:
+    """Name a map or a chart."""
+    ax.set_title(title, loc="left", fontsize=11)
+
+
 def titled(ax: Axes, title: str, x: str = "", y: str = "") -> None:
     """Name a chart and its axes."""
-    ax.set_title(title, loc="left", fontsize=11)
+    put_title(ax, title)
     ax.set_xlabel(x, fontsize=9)
     ax.set_ylabel(y, fontsize=9)
     ax.tick_params(labelsize=8)

@@ -10,7 +10,7 @@ import pandas as pd
 from spatialclust.contract.layers import Layer, Style
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import base_map
-from spatialclust.plot.figures import dots, plain
+from spatialclust.plot.figures import dots, plain, put_title
 from spatialclust.regions.colours import INK
 from spatialclust.regions.summary import sample
 
@@ -38,4 +38,4 @@ def layer_map(layer: Layer, style: Style, ax: Axes) -> None:
     ]
     if len(entries) <= legend.MOST_NAMED:
         legend.legend_beside(ax, entries, f"{plain(style.column.capitalize())} ({nodes.noun}s)")
-    ax.set_title(legend.shown(rows, int(nodes.located.sum())), loc="left", fontsize=11)
+    put_title(ax, legend.shown(rows, int(nodes.located.sum())))

@@ -32,7 +32,7 @@ def clustered_rows(result: Clusters, most: int = MOST_DOTS) -> Ints:
 def draw_members(ax: Axes, result: Clusters, points: Floats, rows: Ints, scale: float = 1.0) -> None:
     """Draw some rows in their clusters' colours. `points` are those rows' positions."""
     style = dots(len(rows))
-    style |= {"s": style["s"] * scale, "linewidths": 0.3 * (style["s"] * scale > 8), "edgecolors": INK}
+    style |= {"s": style["s"] * scale, "linewidths": 0.3 if style["s"] * scale > 8 else 0.0, "edgecolors": INK}
     colours = rgb(result.colours) * (1 if style["linewidths"] else 0.85)  # without a rim, pale dots would vanish
     ax.scatter(points[:, 0], points[:, 1], c=colours[result.labels[rows]], zorder=2, **style)
 

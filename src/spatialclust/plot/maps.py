@@ -17,7 +17,7 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import SEA, BaseMap, base_map
 from spatialclust.plot.coast import ashore, sea_over_regions
-from spatialclust.plot.figures import colour_bar, dots, plain
+from spatialclust.plot.figures import colour_bar, dots, plain, put_title
 from spatialclust.plot.numbers import MOST_NUMBERED, number_regions
 from spatialclust.plot.views import View, variable_view
 from spatialclust.regions.clusters import Clusters
@@ -58,7 +58,7 @@ def cluster_map(result: Clusters, ax: Axes) -> None:
         entries.append(_edges(base, result.graph.links, "Link", color=INK, linewidth=0.9, linestyle="--", zorder=3))
     number_regions(base, regions, base.projection.xy[result.representatives])
     legend.cluster_legend(ax, result, entries)
-    _title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
+    put_title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
 
 
 def data_map(result: Clusters, ax: Axes) -> None:
@@ -74,7 +74,7 @@ def data_map(result: Clusters, ax: Axes) -> None:
         _size_legend(ax, views[1], sizes)
         style["s"] = sizes
     _shade(base, base.xy[rows], views[0], style)
-    _title(ax, "The data" + legend.shown(rows, int(result.nodes.located.sum())))
+    put_title(ax, "The data" + legend.shown(rows, int(result.nodes.located.sum())))
 
 
 def graph_map(nodes: Nodes, graph: Graph, ax: Axes) -> None:
@@ -98,7 +98,7 @@ def graph_map(nodes: Nodes, graph: Graph, ax: Axes) -> None:
         entries.append(_ring(ax, base.xy[alone], "Isolated"))
     legend.legend_beside(ax, entries, "Pairs of neighbours")
     thinned = f" ({_MOST_EDGES:,} drawn)" if len(graph.edges) > _MOST_EDGES else ""
-    _title(
+    put_title(
         ax, f"Neighbours: {counted(int(graph.located.sum()), nodes.noun)} in {counted(graph.n_parts, 'part')}{thinned}"
     )
 
@@ -113,7 +113,7 @@ def stability_map(result: Clusters, columns: Mapping[str, Any], ax: Axes) -> Non
     outliers = np.flatnonzero(columns.get("outlier", ()))
     if len(outliers):
         legend.legend_beside(ax, [_ring(ax, base.xy[outliers], "Outliers")])
-    _title(ax, f"How surely each {result.nodes.noun} belongs" + legend.shown(rows, int((result.labels >= 0).sum())))
+    put_title(ax, f"How surely each {result.nodes.noun} belongs" + legend.shown(rows, int((result.labels >= 0).sum())))
 
 
 def _region_map(result: Clusters, ax: Axes) -> tuple[BaseMap, Shapes]:
@@ -129,10 +129,6 @@ def _region_map(result: Clusters, ax: Axes) -> tuple[BaseMap, Shapes]:
         base.fill(np.array([sea]), SEA, linewidths=0, zorder=1.3)
         regions = ashore(regions, sea) if result.k <= MOST_NUMBERED else regions
     return base, regions
-
-
-def _title(ax: Axes, text: str) -> None:
-    ax.set_title(text, loc="left", fontsize=11)
 
 
 def _edges(base: BaseMap, edges: Ints, name: str, **style: object) -> Artist:
@@ -157,7 +153,7 @@ def _shade(base: BaseMap, points: Floats, view: View, style: dict[str, Any]) -> 
         np.quantile(known, [0, 1] if view.levels or len(known) < 100 else [0.01, 0.99]) if len(known) else (0, 1)
     )
     style = {"vmin": low, "vmax": high, "cmap": colormaps["viridis"].with_extremes(bad=GREY), **style}
-    style |= {"edgecolors": INK, "linewidths": 0.3 * (len(points) < 1_000), "plotnonfinite": True}
+    style |= {"edgecolors": INK, "linewidths": 0.3 if len(points) < 1_000 else 0.0, "plotnonfinite": True}
     drawn = base.ax.scatter(points[:, 0], points[:, 1], c=view.values, zorder=2, **style)
     clipped = bool(((known < style["vmin"]) | (known > style["vmax"])).any())
     bar = colour_bar(base.ax, drawn, view.label, height=0.5, clipped=clipped)

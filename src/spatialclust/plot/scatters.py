@@ -143,5 +143,5 @@ def _keep_outer_labels(ax: Axes, *, left: bool, bottom: bool) -> None:
         if isinstance(axis.get_major_locator(), AutoLocator):
             ax.locator_params(name, nbins=3)  # type: ignore[arg-type]
     ax.tick_params(which="both", labelsize=7, labelleft=left, labelbottom=bottom)
-    ax.set_xlabel(ax.get_xlabel()[:24] * bottom, fontsize=8)
-    ax.set_ylabel(ax.get_ylabel()[:24] * left, fontsize=8)
+    ax.set_xlabel(ax.get_xlabel()[:24] if bottom else "", fontsize=8)
+    ax.set_ylabel(ax.get_ylabel()[:24] if left else "", fontsize=8)

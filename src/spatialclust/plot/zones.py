@@ -18,7 +18,7 @@ from spatialclust.nodes.read import point_nodes
 from spatialclust.plot import legend
 from spatialclust.plot.basemap import BaseMap, base_map, view
 from spatialclust.plot.clusters import cluster_plots
-from spatialclust.plot.figures import colour_bar
+from spatialclust.plot.figures import colour_bar, put_title
 from spatialclust.plot.numbers import MOST_NUMBERED, number_regions
 from spatialclust.plot.views import View, variable_view
 from spatialclust.regions.clusters import Clusters
@@ -101,7 +101,7 @@ def _zone_map(result: Clusters, ax: Axes) -> None:
         grid = Grid.across(*view(picture.base.projection, None), coarse.shape)
         number_regions(picture.base, zone_shapes(grid, coarse, result.k), picture.base.projection.points(stars))
     legend.cluster_legend(ax, result, entries)
-    _title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
+    put_title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
 
 
 def _data_map(result: Clusters, ax: Axes) -> None:
@@ -110,14 +110,14 @@ def _data_map(result: Clusters, ax: Axes) -> None:
     shown = variable_view(result, cells, 1)[0]
     low, high = np.nanquantile(shown.values, [0, 1] if shown.levels else [0.01, 0.99])
     _shade(picture, replace(shown, values=shown.values[of_pixel]), low, high)
-    _title(ax, "The data")
+    put_title(ax, "The data")
 
 
 def _stability_map(result: Clusters, columns: Mapping[str, Any], ax: Axes) -> None:
     picture = _Picture.of(result, ax)
     shares = np.asarray(columns["stability"])[picture.cells]
     _shade(picture, View("Stability: share of resamples in the same cluster", shares), 0, 1)
-    _title(ax, "How surely each cell belongs")
+    put_title(ax, "How surely each cell belongs")
 
 
 def _shade(picture: _Picture, shown: View, low: float, high: float) -> None:
@@ -125,7 +125,3 @@ def _shade(picture: _Picture, shown: View, low: float, high: float) -> None:
     drawn.set_clim(low, high)
     clipped = bool(((shown.values < low) | (shown.values > high)).any())
     shown.mark_levels(colour_bar(picture.base.ax, drawn, shown.label, clipped=clipped).ax.yaxis)
-
-
-def _title(ax: Axes, text: str) -> None:
-    ax.set_title(text, loc="left", fontsize=11)

@@ -219,7 +219,7 @@ class Interpolation(Result):
         )
 
     def _map(self, ax: Axes, band: str) -> None:
-        from spatialclust.plot.figures import plain
+        from spatialclust.plot.figures import plain, put_title
         from spatialclust.tasks.interpolate.show.maps import draw_map
 
         title, label, colours = f"Estimated {plain(self.value)}", plain(self.value), AMOUNTS
@@ -227,15 +227,16 @@ class Interpolation(Result):
             title, label, colours = f"Uncertainty of {label}", "Standard deviation of the error", DOUBTS
         values = getattr(self, band)
         draw_map(ax, self.fitted.nodes, self.targets, values, Ramp.over(band, values, colours), self.land, label)
-        ax.set_title(title, loc="left", fontsize=11)
+        put_title(ax, title)
 
     def _regions_map(self, ax: Axes) -> None:
+        from spatialclust.plot.figures import put_title
         from spatialclust.tasks.interpolate.show.maps import draw_regions
 
         nodes, rows = self.fitted.nodes, self.fitted.validation.rows
         parts = {name: rows[part] for name, part in tables.parts_of_the_map(nodes, rows)}
         draw_regions(ax, nodes, self._regions or parts, self.land)
-        ax.set_title("The model's regions" if self._regions else "The parts that were checked", loc="left", fontsize=11)
+        put_title(ax, "The model's regions" if self._regions else "The parts that were checked")
 
     @cached_property
     def _moments(self) -> Floats:

@@ -11,7 +11,7 @@ from spatialclust.arrays import Floats, Ints
 from spatialclust.errors import counted
 from spatialclust.nodes.model import Nodes
 from spatialclust.plot.basemap import base_map
-from spatialclust.plot.figures import colour_bar, dots, titled
+from spatialclust.plot.figures import colour_bar, dots, put_title, titled
 from spatialclust.regions.colours import GREY, INK
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def rank_map(nodes: Nodes, land: Any, ranks: pd.Series, ax: Axes) -> None:
         nodes.xy[rows, 0], nodes.xy[rows, 1], c=ranks.iloc[rows].astype(float), cmap="Blues_r", zorder=3, **look
     )
     colour_bar(ax, drawn, "Rank: 1 is the last to close").ax.invert_yaxis()
-    ax.set_title("The order of closure", loc="left", fontsize=11)
+    put_title(ax, "The order of closure")
 
 
 def additions_map(
@@ -122,4 +122,4 @@ def _mark_gauges(ax: Axes, xy: Floats, status: Any, shown: list[str]) -> float:
 
 def _finish(ax: Axes, title: str) -> None:
     ax.legend(loc="upper right", bbox_to_anchor=(1, 0), frameon=False, fontsize=8, ncols=4, columnspacing=0.8)
-    ax.set_title(title, loc="left", fontsize=11)
+    put_title(ax, title)
