@@ -1,6 +1,6 @@
 """Notes: what a run guessed, dropped, replaced or approximated."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, Self
 
 Kind = Literal["note", "warning"]
@@ -32,7 +32,7 @@ class Note(str):
         return note
 
 
-def as_notes(sentences: Iterable[str], *, without: str | None = None) -> tuple[Note, ...]:
-    """Each sentence once, as a Note, leaving out those on one topic."""
+def as_notes(sentences: Iterable[str], *, without: Collection[str] = ()) -> tuple[Note, ...]:
+    """Each sentence once, as a Note, leaving out those on some topics."""
     notes = (each if isinstance(each, Note) else Note(each) for each in dict.fromkeys(sentences))
-    return tuple(note for note in notes if note.topic != without)
+    return tuple(note for note in notes if note.topic not in without)

@@ -1,6 +1,6 @@
 """What a run tells its user beside the clusters: its settings, and what deserves a second look."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,16 +13,25 @@ from spatialclust.clustering.steps import run_steps
 from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import approximation
 from spatialclust.errors import counted, listed
-from spatialclust.notes import Note
+from spatialclust.notes import Note, as_notes
 from spatialclust.quality.significance import neighbours_alike
 from spatialclust.search.problem import Partition
 
 
-def run_of(call: Call, job: Job, partition: Partition, notes: Sequence[str] = (), **settings: Any) -> Run:
-    """The run that found a partition, with any notes and settings of the caller's own."""
+def run_of(
+    call: Call,
+    job: Job,
+    partition: Partition,
+    notes: Sequence[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    without: Sequence[str] = (),
+) -> Run:
+    """The run that found a partition, with any notes and settings of the caller's own, and none on some topics."""
     k = int(partition.labels.max()) + 1
     every_note = [*job.nodes.notes, *job.graph.notes, *run_notes(job, partition), *notes]
-    return Run(call, every_note, {**run_settings(job, k), **settings}, run_steps(job))
+    return Run(
+        call, as_notes(every_note, without=without), {**run_settings(job, k), **(settings or {})}, run_steps(job)
+    )
 
 
 def run_settings(job: Job, k: int) -> dict[str, Any]:

@@ -65,5 +65,5 @@ def as_points(points: Any, assumed: CRS | None, /, **read_options: Any) -> Nodes
         raise InputError(
             "The points have no CRS, and cannot be longitudes and latitudes as the nodes are. Give theirs."
         )
-    notes = as_notes(nodes.notes, without="planar")
+    notes = as_notes(nodes.notes, without=["planar"])
     return replace(nodes, crs=assumed, notes=(*notes, f'Took the points to be in the CRS "{assumed.name}".'))

@@ -94,7 +94,7 @@ def _with_bands(blank: Cells, roles: Roles) -> Cells:
     if not (categories or roles.presence):  # `values` then has the bands as they are, and one copy will do
         table = pd.DataFrame(read.values, columns=[variable.name for variable in read.variables], copy=False)
     # Its count of missing cells takes in the holes, which `_with_holes` tells apart.
-    notes += as_notes(read.notes, without="distances")
+    notes += as_notes(read.notes, without=["distances"])
     return replace(blank, table=table, values=read.values, variables=read.variables, notes=tuple(notes))
 
 

@@ -59,7 +59,7 @@ class PooledSites:
     ) -> PooledSites:
         """Read the sites, and reduce their series to L-moments."""
         nodes = _read(data.nodes if isinstance(data, Clustering) else data, reading)
-        notes: list[str] = list(as_notes(nodes.notes, without="distances"))
+        notes: list[str] = list(as_notes(nodes.notes, without=["distances"]))
         if nodes.series is not None:
             records = yearly(nodes.series, annual or "max", water_year, notes).to_numpy(dtype=np.float64).T
             sites = from_records(records)

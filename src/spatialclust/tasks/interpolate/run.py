@@ -139,7 +139,7 @@ def interpolate(
         predictions, more_notes = predict(model, learner, placed, names)
 
     fitted = Fitted(model, validation, samples.nodes, names, None if zoning is None else zoning.names)
-    notes = [*as_notes(nodes.notes, without="distances"), *notes, *placed.notes, *more_notes]
+    notes = [*as_notes(nodes.notes, without=["distances"]), *notes, *placed.notes, *more_notes]
     settings = {"value": value, "method": method, "covariates": names, "k": ks, "seed": seed}
     run = Run(call, notes, settings, words.steps(model, value, method))
     return Interpolation(value, method, placed.targets.given, fitted, predictions, placed.land, run)

@@ -17,10 +17,8 @@ from spatialclust.clustering.outcome import Clustering
 from spatialclust.contract.features import cluster_columns, edge_layer, node_layer, region_layer
 from spatialclust.contract.layers import Layer, LazyLayers, Raster, Style
 from spatialclust.contract.model import MAP_SIZE, Finding, Plot, Table
-from spatialclust.contract.run import Run
 from spatialclust.distance.embedding import steady_blas
 from spatialclust.errors import InputError, counted
-from spatialclust.notes import as_notes
 from spatialclust.regions.summary import node_names
 from spatialclust.tasks.frequency import Homogeneity
 from spatialclust.tasks.frequency.regions import PooledSites
@@ -88,8 +86,7 @@ class Selection(Clustering):
             job.problem.release_matrices()
             spares = substitutes(job.problem, partition.labels, kept)
             table = site_columns(chooser, scores, partition.labels, kept, spares)
-            run = run_of(call, job, partition, [*network.notes(), *_unscored(table)], **settings)
-        run = Run(call, as_notes(run.notes, without="outliers"), run.settings, run.steps)
+            run = run_of(call, job, partition, [*network.notes(), *_unscored(table)], settings, without=["outliers"])
         columns = {name: column.array for name, column in table.items()}
         rows = np.append(network.order, -1)[spares]
         return cls(job, partition, run, columns, skill=skill, substitutes=rows, phases=phases, review=review)

@@ -121,7 +121,7 @@ def add_sites(
     facts = {"n": n, "n_gauges": len(kept), "error_cut_pct": cuts.sum(), "gaps_error_cut_pct": gaps.sum()}
 
     notes = [
-        *as_notes(as_notes(nodes.notes, without="distances"), without="outliers"),
+        *as_notes(nodes.notes, without=["distances", "outliers"]),
         *network.notes(),
         *offered.notes,
     ]
