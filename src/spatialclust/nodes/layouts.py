@@ -20,7 +20,7 @@ from spatialclust.nodes.times import MONTHS, first_month, read_times, time_colum
 
 
 @dataclass(frozen=True)
-class Records:
+class SeriesTable:
     """A table of series, the ids of the nodes that they are for, and the notes that reading them adds to."""
 
     table: pd.DataFrame
@@ -53,7 +53,7 @@ def note_no_data(values: Floats, name: str, notes: list[str]) -> None:
         notes.append(f"Took {counted(sum(counts.values()), 'no-data code')} ({codes}) in the series as missing.")
 
 
-def arrange(records: Records, wanted: list[str], attributes: list[str]) -> tuple[pd.DataFrame, list[str]]:
+def arrange(records: SeriesTable, wanted: list[str], attributes: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """Series from a wide table, a long one, or one with a row for each node.
 
     `wanted` are the variables that the user named, and those that pick no column of values are handed back.
@@ -85,7 +85,7 @@ def arrange(records: Records, wanted: list[str], attributes: list[str]) -> tuple
 
 
 def long_series(
-    records: Records, rows: Ints, times: list[str], columns: list[str], changing: list[str], wanted: list[str]
+    records: SeriesTable, rows: Ints, times: list[str], columns: list[str], changing: list[str], wanted: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Series from rows that each have a node and a time, and the names in `wanted` that are not among `columns`."""
     picks = {pattern: matching(columns, pattern) for pattern in wanted}
@@ -132,7 +132,7 @@ def _month_columns(names: list[str]) -> list[str]:
     return [numbered[month] for month in range(1, 13)] if sorted(numbered) == list(range(1, 13)) else []
 
 
-def _row_for_each_year(records: Records, rows: Ints, year: str, months: list[str]) -> pd.DataFrame:
+def _row_for_each_year(records: SeriesTable, rows: Ints, year: str, months: list[str]) -> pd.DataFrame:
     order = [months.index(name) + 1 for name in records.table if name in months]
     start = first_month(year, order)
     if start > 1:
@@ -143,7 +143,7 @@ def _row_for_each_year(records: Records, rows: Ints, year: str, months: list[str
     return pivot(records, times, np.tile(rows, 12), records.read(months).ravel())
 
 
-def _row_for_each_node(records: Records, rows: Ints, names: list[str]) -> pd.DataFrame:
+def _row_for_each_node(records: SeriesTable, rows: Ints, names: list[str]) -> pd.DataFrame:
     names = [name for name in names if looks_numeric(records.table[name])]
     dated = [name for name in names if re.search(r"\d{4}", name)]
     times = times_of_headings(dated) if len(dated) >= 3 else None
@@ -162,7 +162,7 @@ def _row_for_each_node(records: Records, rows: Ints, names: list[str]) -> pd.Dat
     return pivot(records, times.repeat(len(rows)), np.tile(rows, len(dated)), records.read(dated).ravel())
 
 
-def _wide(records: Records, times: list[str], match: Matcher) -> pd.DataFrame:
+def _wide(records: SeriesTable, times: list[str], match: Matcher) -> pd.DataFrame:
     table = records.table
     names = [name for name in table if name not in times]
     rows = match(names)
@@ -184,7 +184,7 @@ def _may_count_steps(column: pd.Series) -> bool:
     return column.dtype.kind != "f" and not as_text(column).str.fullmatch(r"-?\d{1,3}[.,]\d{1,3}").any()
 
 
-def of_grid(records: Records, times: pd.Index, grid: Floats) -> pd.DataFrame:
+def of_grid(records: SeriesTable, times: pd.Index, grid: Floats) -> pd.DataFrame:
     """Series from values with a row for each node and a column for each time, without a copy if they are in order."""
     if times.has_duplicates or (isinstance(times, pd.DatetimeIndex) and _is_sparse(times, grid)):
         return pivot(records, times[np.tile(np.arange(len(times)), len(grid))], _each(grid), grid.ravel())
@@ -209,7 +209,7 @@ def _is_sparse(times: pd.DatetimeIndex, grid: Floats) -> bool:
     return bool(coarse or counts.max() <= times.year.nunique() + 1)
 
 
-def pivot(records: Records, times: pd.Index, rows: Ints, values: Floats) -> pd.DataFrame:
+def pivot(records: SeriesTable, times: pd.Index, rows: Ints, values: Floats) -> pd.DataFrame:
     """Put each value at its time and node. A value may be repeated, but not contradicted."""
     known = (rows >= 0) & ~np.isnan(values)
     periods, yearly = aligned(times[known], rows[known], records.notes)

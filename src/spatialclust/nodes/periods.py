@@ -24,7 +24,7 @@ def aligned(times: pd.Index, rows: Ints, notes: list[str]) -> tuple[pd.Index, bo
     months = distinct.to_numpy().astype("datetime64[M]").astype(np.int64)
     if _repeats(nodes, (months // 12)[moments]) < 0.5:
         start = _start_of_year(distinct, nodes, moments)
-        years = _years(distinct, start)
+        years = water_years(distinct, start)
         scattered = len(np.unique(years)) < len(distinct) or distinct.month.nunique() > 2
         if scattered and _repeats(nodes, years[moments]) <= 0.1:
             return _by_year(times, rows, start, notes), True
@@ -51,7 +51,7 @@ def _repeats(nodes: Ints, periods: Ints) -> float:
     return 1 - len(pd.unique(nodes * (periods.max() + 1) + periods)) / len(nodes)
 
 
-def _years(times: pd.DatetimeIndex, start: int) -> Ints:
+def water_years(times: pd.DatetimeIndex, start: int) -> Ints:
     """Years that start in this month, each known by the year in which it ends."""
     return np.asarray(times.year + ((times.month >= start) & (start > 1)), dtype=np.int64)
 
@@ -60,14 +60,14 @@ def _start_of_year(distinct: pd.DatetimeIndex, nodes: Ints, moments: Ints) -> in
     """The month that leaves the fewest years with two values: October if it does, and else January."""
     if distinct.day.isin([1, 30, 31]).all() and distinct.month.isin([1, 6, 7, 12]).all():  # marks, and not events
         return 1
-    repeats = {start: _repeats(nodes, _years(distinct, start)[moments]) for start in range(1, 13)}
+    repeats = {start: _repeats(nodes, water_years(distinct, start)[moments]) for start in range(1, 13)}
     usual = _OCTOBER if repeats[_OCTOBER] <= repeats[1] + 0.005 else 1
     best = min(repeats, key=lambda start: repeats[start])
     return best if repeats[usual] - repeats[best] > max(0.005, 2.5 / len(nodes)) else usual  # a few may be chance
 
 
 def _by_year(times: pd.DatetimeIndex, rows: Ints, start: int, notes: list[str]) -> pd.Index:
-    years = _years(times, start)
+    years = water_years(times, start)
     # A year may turn at 09:00, so an event on its first day is the last year's if that has none and this has two.
     keys = pd.Series(rows * 10_000 + years)
     early = (times.month == start) & (times.day == 1) & keys.duplicated(keep=False) & ~(keys - 1).isin(keys)

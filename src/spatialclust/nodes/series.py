@@ -13,7 +13,7 @@ from spatialclust.errors import InputError, counted, listed
 from spatialclust.nodes.columns import as_list, matching
 from spatialclust.nodes.extremes import far_outliers
 from spatialclust.nodes.ids import Matcher, find_id
-from spatialclust.nodes.layouts import Records, arrange, long_series, note_no_data, of_grid, one_value_column
+from spatialclust.nodes.layouts import SeriesTable, arrange, long_series, note_no_data, of_grid, one_value_column
 from spatialclust.nodes.model import Nodes, Variable
 from spatialclust.nodes.seasons import compared_values
 from spatialclust.nodes.stations import Stations, changing_columns, latest_rows
@@ -70,7 +70,7 @@ def as_stations(nodes: Nodes, found: Stations, wanted: list[str]) -> tuple[Nodes
     columns = [name for name in changing if name not in times]
     if not columns or (wanted and not any(matching(columns, pattern) for pattern in wanted)):
         return replace(merged, notes=tuple(notes)), wanted
-    records = Records(table, nodes.decimal_marks, pd.Index(merged.ids), notes)
+    records = SeriesTable(table, nodes.decimal_marks, pd.Index(merged.ids), notes)
     series, wanted = long_series(records, stations, times, columns, columns, wanted)
     return _holding(merged, series, notes), wanted
 
@@ -102,7 +102,7 @@ def _holding(nodes: Nodes, series: pd.DataFrame, notes: list[str]) -> Nodes:
 
 def _from_columns(nodes: Nodes, patterns: Any, notes: list[str]) -> pd.DataFrame:
     names = named_columns(nodes, as_list(patterns))
-    values = Records(nodes.table, nodes.decimal_marks, pd.Index(nodes.ids), notes).read(names)
+    values = SeriesTable(nodes.table, nodes.decimal_marks, pd.Index(nodes.ids), notes).read(names)
     return pd.DataFrame(values, index=times_of_headings(names) if names else None, columns=nodes.ids).sort_index()
 
 
@@ -127,7 +127,7 @@ def _from_table(
             notes.append(f"Left out {counted(int((rows < 0).sum()), 'series', 'series')} of no point.")
         series, wanted = _from_arrays(sheet, rows, ids, wanted, notes)
     else:
-        series, wanted = arrange(Records(sheet.table, sheet.marks, ids, notes), wanted, list(nodes.table.columns))
+        series, wanted = arrange(SeriesTable(sheet.table, sheet.marks, ids, notes), wanted, list(nodes.table.columns))
     if nodes.id_column is None and series.isna().all().any():
         raise InputError("The nodes have no ids to match the series by. Choose their id column with id.")
     return series, wanted
@@ -148,7 +148,7 @@ def _from_arrays(
     if np.isinf(grid).any():
         raise InputError(f'"{name}" has an infinite value. Correct it, or make it missing.')
     note_no_data(grid, name, notes)
-    series = of_grid(Records(sheet.table, sheet.marks, ids, notes), own.index, grid)
+    series = of_grid(SeriesTable(sheet.table, sheet.marks, ids, notes), own.index, grid)
     return series, [pattern for pattern in wanted if not matching(names, pattern)]
 
 

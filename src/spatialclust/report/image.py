@@ -10,13 +10,13 @@ from spatialclust.geometry.grid import Grid
 from spatialclust.regions.zones import zone_shapes
 from spatialclust.report import fields
 from spatialclust.report.fields import Json
-from spatialclust.report.sheet import Sheet
+from spatialclust.report.sheet import MapSheet
 
 _MOST_PIXELS = 500_000
 _MOST_BANDS = 6
 
 
-def image(raster: Raster, sheet: Sheet, share: float) -> tuple[Json, Shapes]:
+def image(raster: Raster, sheet: MapSheet, share: float) -> tuple[Json, Shapes]:
     """The image, with a `share` of the most pixels; and for zones, the projected outline of each."""
     style = raster.style
     assert style is not None
@@ -50,7 +50,7 @@ def image(raster: Raster, sheet: Sheet, share: float) -> tuple[Json, Shapes]:
     return data, zone_shapes(pixels, fields.positions(style, values), len(style.colours))
 
 
-def _extent(raster: Raster, sheet: Sheet, share: float) -> tuple[Floats, Floats, tuple[int, int]]:
+def _extent(raster: Raster, sheet: MapSheet, share: float) -> tuple[Floats, Floats, tuple[int, int]]:
     """The image's projected corners, and its rows and columns. An upright grid that is small enough keeps its own."""
     xy = sheet.projection.xy
     low, high = (sheet.low, sheet.high) if sheet.projection.world else (np.nanmin(xy, axis=0), np.nanmax(xy, axis=0))

@@ -12,7 +12,7 @@ from spatialclust.nodes.model import Nodes
 from spatialclust.regions.summary import sample
 from spatialclust.report import fields
 from spatialclust.report.fields import Json
-from spatialclust.report.sheet import Sheet
+from spatialclust.report.sheet import MapSheet
 
 _MOST_POINTS = 200_000
 _MOST_VALUES = 1_200_000
@@ -20,7 +20,7 @@ _MOST_VARIABLES = 100
 _MOST_AREAS = 10_000
 
 
-def point_set(layer: Layer, sheet: Sheet, keys: Collection[str], share: float) -> Json:
+def point_set(layer: Layer, sheet: MapSheet, keys: Collection[str], share: float) -> Json:
     """The layer's rows, with our columns, the variables, and the input's columns that are `keys` to some table.
 
     The stars come first, and the rest in random order, so that any first few are a fair sample. A smaller `share` of
@@ -67,7 +67,7 @@ def _variable(nodes: Nodes, column: int, rows: Ints) -> Json:
     return fields.field(variable.name, pd.Series(values))
 
 
-def _areas(nodes: Nodes, rows: Ints, sheet: Sheet) -> list[list[object]]:
+def _areas(nodes: Nodes, rows: Ints, sheet: MapSheet) -> list[list[object]]:
     """The rows' own polygons, if they have them and are few enough to draw."""
     if not nodes.are_polygons or nodes.shapes is None or len(rows) > _MOST_AREAS:
         return []

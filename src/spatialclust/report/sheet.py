@@ -20,7 +20,7 @@ _MOST_VERTICES = 60_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class MapSheet:
     """A projection, and the corners of the map in it."""
 
     projection: Projection

@@ -19,7 +19,7 @@ from spatialclust.plot.numbers import deepest_points
 from spatialclust.report.fields import Json
 from spatialclust.report.image import image
 from spatialclust.report.points import point_set
-from spatialclust.report.sheet import Sheet
+from spatialclust.report.sheet import MapSheet
 
 _UNDERLAYS = ("regions", "edges")  # layers that may be dear to make, and hold no points
 _MOST_NUMBERED = 300
@@ -80,19 +80,19 @@ def _regions(result: Contract, chief: Layer | Raster) -> Shapes:
     return np.empty(0, dtype=object)
 
 
-def _sheet(layers: Sequence[Layer | Raster], regions: Shapes) -> Sheet:
+def _sheet(layers: Sequence[Layer | Raster], regions: Shapes) -> MapSheet:
     """A sheet that holds the raster, or else all the points."""
     chief = layers[0]
     if isinstance(chief, Raster):
         projection = Projection.of(chief.grid.outline(), chief.crs)
-        return Sheet(projection, *view(projection, None))
+        return MapSheet(projection, *view(projection, None))
     every = [layer.nodes for layer in layers if isinstance(layer, Layer) and layer.nodes is not None]
     projection = Projection.of(np.vstack([nodes.xy for nodes in every if nodes.crs == chief.crs]), chief.crs)
     own = every[0].shapes if every[0].are_polygons else None
-    return Sheet(projection, *view(projection, regions if own is None or len(regions) else own))
+    return MapSheet(projection, *view(projection, regions if own is None or len(regions) else own))
 
 
-def _ground(sheet: Sheet, land: Shapes, sea: shapely.Geometry) -> Json:
+def _ground(sheet: MapSheet, land: Shapes, sea: shapely.Geometry) -> Json:
     projection = sheet.projection
     return {
         "size": sheet.whole(sheet.high).tolist(),
@@ -105,7 +105,7 @@ def _ground(sheet: Sheet, land: Shapes, sea: shapely.Geometry) -> Json:
     }
 
 
-def _numbers(sheet: Sheet, regions: Shapes, sea: shapely.Geometry) -> list[list[float]]:
+def _numbers(sheet: MapSheet, regions: Shapes, sea: shapely.Geometry) -> list[list[float]]:
     """Each region's position among the colours, and where to write its number. The roomiest come first."""
     if not 0 < len(regions) <= _MOST_NUMBERED:
         return []

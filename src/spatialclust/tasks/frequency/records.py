@@ -7,6 +7,7 @@ from spatialclust.arrays import Floats
 from spatialclust.errors import InputError, check_choice, counted, listed
 from spatialclust.nodes.columns import loose
 from spatialclust.nodes.model import Nodes
+from spatialclust.nodes.periods import water_years
 from spatialclust.nodes.times import MONTH_NAMES
 from spatialclust.tasks.frequency.lmoments import SHORTEST, l_ratios
 
@@ -40,7 +41,7 @@ def yearly(series: pd.DataFrame, annual: str, water_year: int | str | None, note
                 "out: dated peaks are put into water years as they are read."
             )
         return series
-    ends_in = series.index.year + ((series.index.month >= start) & (start > 1))
+    ends_in = water_years(series.index, start)
     years = series.set_axis(range(series.shape[1]), axis=1).groupby(ends_in)
     year = "calendar year" if start == 1 else f"water year from {MONTH_NAMES[start - 1].title()}"
     notes.append(f"Took the {ANNUAL[annual]} of each {year} that is {_COMPLETE:.0%} complete.")
