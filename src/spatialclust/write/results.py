@@ -81,7 +81,7 @@ def _first_layer(result: Contract) -> tuple[str, Layer | Raster]:
 
 
 def _all_layers(result: Contract, path: Path, all_edges: bool) -> tuple[dict[str, Layer], list[str]]:
-    """The features and the tables. A raster goes in as points, unless there are features to stand for it."""
+    """The features and the tables. A raster goes in as points, unless there are regions to stand for it."""
     layers: dict[str, Layer] = {}
     notes, offered = [], result.layers
     for name in offered:
@@ -91,7 +91,7 @@ def _all_layers(result: Contract, path: Path, all_edges: bool) -> tuple[dict[str
                 f"Of {counted(len(result.graph.edges), 'edge')}, wrote only the {len(layers[name].table):,} that cross "
                 "a border or link two parts. For all of them, pass --all-edges (all_edges=True)."
             )
-        elif isinstance(layer := offered[name], Layer) or len(offered) == 1:
+        elif isinstance(layer := offered[name], Layer) or "regions" not in offered:
             layers[name] = as_features(layer)
             _require_geometry(layers[name], path)
     for name, table in result.tables.items():
