@@ -1,6 +1,7 @@
 """The contract: what every result has, and what any new task gets for keeping it."""
 
 import hashlib
+import html
 import inspect
 import json
 import pickle
@@ -137,7 +138,7 @@ def test_each_task_s_own_finding_reaches_its_files(gauges, tmp_path, name):
     result.to_file(tmp_path / "out.html")
     assert set(pyogrio.list_layers(tmp_path / "out.gpkg")[:, 0]) >= {*result.layers, *result.tables, "run"}
     assert dict(pyogrio.read_dataframe(tmp_path / "out.gpkg", layer="run").to_numpy())["finding"] == result.finding
-    assert result.finding.headline in (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert html.escape(result.finding.headline) in (tmp_path / "out.html").read_text(encoding="utf-8")
 
 
 def test_every_input_is_hashed_as_it_was_when_read(tmp_path):
