@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -104,7 +105,8 @@ def test_ctrl_c_stops_long_work_and_leaves_no_file(tmp_path):
     table_of(*field(2_000)).to_csv(tmp_path / "in.csv", index=False)
     call = [sys.executable, "-m", "spatialclust", "cluster", "in.csv", "-k", "9", "--effort", "1000", "-o", "out.gpkg"]
     before = set(tmp_path.iterdir())
-    with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job inherits it ignored
+    with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         assert any("Refining" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
