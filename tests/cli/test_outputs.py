@@ -9,6 +9,7 @@ import pytest
 from spatialclust.clustering import run as clustering
 from spatialclust.tasks import sites
 from spatialclust.write import workbook
+from spatialclust.write.geopackage import writing
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def test_all_edges_needs_a_geopackage(run):
         ("out.shp", {f"c{number}": 1 for number in range(260)}, "266 columns, but a shapefile holds 255"),
         ("out.shp", {"remark": "é" * 128}, "text of 256 bytes"),
         ("out.xlsx", {}, "60 rows, but a workbook holds 50"),
-        ("out.gpkg", {f"c{number}": 1 for number in range(2000)}, "2,006 columns, but a GeoPackage holds"),
+        ("out.gpkg", {}, "6 columns, but a GeoPackage holds 5"),
     ],
 )
 def test_a_format_too_small_for_the_input_is_refused_before_the_work(
@@ -46,6 +47,7 @@ def test_a_format_too_small_for_the_input_is_refused_before_the_work(
 ):
     pd.concat([gauges, pd.DataFrame(more, index=gauges.index)], axis=1).to_csv("in.csv", index=False)
     monkeypatch.setattr(workbook, "_MOST_ROWS", 50)
+    monkeypatch.setattr(writing, "_MOST_COLUMNS", 5)
     monkeypatch.setattr(clustering, "cluster", None)
     monkeypatch.setattr(sites, "select_sites", None)
     assert message in run(f"{command} in.csv -k 2 --vars rain -o {name}", code=2).stderr
