@@ -22,7 +22,7 @@ from benchmarks.measures import border
 
 DIAL = (0, 0.1, 0.3, 0.6, 1, 2, 3, 5, 10)
 COORDINATE_WEIGHTS = (0.1, 0.3, 0.5, 0.7, 0.9)
-PATIENCE = 20  # seconds, after which a peer is stopped
+PATIENCE = 10  # seconds, after which a peer is stopped
 GUERRY = ["Crm_prs", "Crm_prp", "Litercy", "Donatns", "Infants", "Suicids"]
 
 

@@ -58,7 +58,7 @@ def fill(n: int) -> np.ndarray:
 
 
 def paths() -> Iterator[Row]:
-    for n in (5_000, 20_000):
+    for n in (5_000, 10_000):
         xy, values = field(n)
         graph = sc.delaunay_graph(xy)
         least = timed(partial(fill, n))[0]

@@ -38,7 +38,7 @@ from spatialclust.search.problem import Partition
 if TYPE_CHECKING:
     from xarray import DataArray
 
-_SHUFFLE_EFFORT, _RESAMPLE_EFFORT = 0.01, 0.15  # shares of a whole search
+_SHUFFLE_EFFORT, _RESAMPLE_EFFORT = 0.01, 0.08  # shares of a whole search
 
 
 @dataclass(frozen=True, eq=False, repr=False)

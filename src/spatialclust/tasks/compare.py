@@ -31,7 +31,8 @@ from spatialclust.work import in_parallel, repeated
 
 _EXACT = 1_500  # nodes, above which silhouettes and the unconstrained reference come from a sample
 _SAMPLE = 700
-_WHOLE_SEARCHES = 4  # more values of k than this share the effort of so many
+_WHOLE_SEARCHES = 4  # with more values of k than this, each gets a shorter search
+_LEAST_SHARE = 0.03
 
 
 class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
@@ -176,7 +177,7 @@ def _labelings(job: Job, ks: list[int]) -> list[Ints]:
 
 
 def _hurried(method: Method, ks: list[int]) -> Method:
-    return method.hurried(min(_WHOLE_SEARCHES / len(ks), 1.0))
+    return method.hurried(float(np.clip((_WHOLE_SEARCHES / len(ks)) ** 2, _LEAST_SHARE, 1.0)))
 
 
 def _labels(problem: Problem, method: Method, k: int) -> Ints:
