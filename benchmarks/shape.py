@@ -18,7 +18,7 @@ from spatialclust.datasets import us_rainfall
 
 WARD = sc.Ward("direct")
 YEARS = 5  # in each, another 1% of the nodes is missing
-# The prices were set on the suite, the demo and some subsets of their variables. These took no part in that.
+# The prices were set on the suite, the demo and some other choices of variables and k. These are a check on them.
 UNSEEN = [
     ("swiss_rain.csv", "x", "y", "rain*", 9),
     ("us_rain_normals.csv", "lon", "lat", "p_apr", 7),

@@ -121,7 +121,7 @@ def growth() -> Iterator[Row]:
             "spatialclust, default": lambda case=case: case.ours,
             "spatialclust, direct Ward": lambda case=case: partial(case.ours, method=sc.Ward("direct")),
             "scikit-learn's Ward": lambda case=case: case.ward,
-            "GeoDa's SKATER": partial(case.geoda, "skater", case.k),
+            "GeoDa's SKATER": partial(case.geoda, "skater", case.k, cpu_threads=1),
             "GeoDa's REDCAP": partial(case.geoda, "redcap", case.k, method="fullorder-wardlinkage"),
             "GeoDa's greedy AZP": partial(case.geoda, "azp_greedy", case.k),
         }

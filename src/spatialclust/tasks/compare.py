@@ -60,9 +60,12 @@ class Comparison(Result, pd.DataFrame):  # type: ignore[misc]
         reach = " and ".join(
             f"{fit:.0%} with {counted(k, 'cluster')}" for k, fit in zip(ends["k"], ends["explained"], strict=True)
         )
-        best = f", the best fit of {len(fits)} methods on average," if len(fits) > 1 else ""
-        advice = ["Choose a number of clusters beyond which that share grows only slowly."] if len(ends) > 1 else []
-        return Finding(f'Of the variance, the method "{fits.idxmax()}"{best} explains {reach}.', advice)
+        sentences = []
+        if len(fits) > 1:
+            sentences.append(f"On average it fits best of the {len(fits)} methods.")
+        if len(ends) > 1:
+            sentences.append("Choose a number of clusters beyond which that share grows only slowly.")
+        return Finding(f'The share of the variance that "{fits.idxmax()}" explains is {reach}.', sentences)
 
     @property
     def tables(self) -> Mapping[str, Table]:
