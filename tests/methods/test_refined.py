@@ -85,6 +85,23 @@ def test_without_variables_it_makes_round_balanced_districts(bounds):
         assert result.summary["total_people"].between(1_150, 1_250).all()
 
 
+def test_districts_have_a_map_and_a_report_but_no_plots_of_variables(tmp_path):
+    result = sc.cluster(table_of(*field(60)), 3, variables=[])
+    assert result.plot().get_title(loc="left") == "3 districts"
+    result.to_file(tmp_path / "report.html")
+    assert "3 connected districts" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    with pytest.raises(sc.InputError, match="Choose from map, graph, stability"):
+        result.plot("profiles")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_units_of_unscaled_values_do_not_matter():
+    xy, values = field(100)
+    plain, huge = (sc.cluster(table_of(xy, values * unit), 4, scale="none") for unit in (1.0, 2.0**330))
+    assert plain.labels.tolist() == huge.labels.tolist()
+    assert plain.run.warnings == huge.run.warnings
+
+
 @pytest.mark.parametrize("options", [{"method": "ward"}, {"scale": "z"}, {"k": "auto"}])
 def test_options_that_need_variables_are_refused_without_them(options):
     with pytest.raises(sc.InputError, match=r"no variables|are none"):

@@ -38,6 +38,7 @@ from spatialclust.search.problem import Partition
 if TYPE_CHECKING:
     from xarray import DataArray
 
+_PLOTS_OF_SHAPE = ("map", "graph", "stability")  # the rest need variables
 _SHUFFLE_EFFORT, _RESAMPLE_EFFORT = 0.01, 0.08  # shares of a whole search
 
 
@@ -173,8 +174,9 @@ class Clustering(Clusters, Result):
         from spatialclust.plot.clusters import cluster_plots
         from spatialclust.plot.zones import zone_plots
 
-        plots = zone_plots if isinstance(self.nodes, Cells) else cluster_plots
-        return plots(self, lambda: self.columns if "stability" in self.columns else dict(self.stability()))
+        plots_of = zone_plots if isinstance(self.nodes, Cells) else cluster_plots
+        plots = plots_of(self, lambda: self.columns if "stability" in self.columns else dict(self.stability()))
+        return {kind: plot for kind, plot in plots.items() if self.nodes.variables or kind in _PLOTS_OF_SHAPE}
 
     @cached_property
     def variables(self) -> pd.DataFrame:

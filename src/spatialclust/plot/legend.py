@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from spatialclust.arrays import Floats, Ints
+from spatialclust.errors import counted
 from spatialclust.plot.figures import dots
 from spatialclust.regions.clusters import Clusters
 from spatialclust.regions.colours import INK, PALETTE, rgb
@@ -52,6 +53,13 @@ def draw_representatives(ax: Axes, result: Clusters, points: Floats, *, white: b
 def marker(label: str, **style: object) -> Line2D:
     """A legend entry for points."""
     return Line2D([], [], linestyle="", label=label, **{"marker": "o", **style})  # type: ignore[arg-type]
+
+
+def map_title(result: Clusters) -> str:
+    """How many clusters there are, and how well they fit if they have variables to fit."""
+    if not result.nodes.variables:
+        return counted(result.k, "district")
+    return f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance"
 
 
 def cluster_legend(ax: Axes, result: Clusters, extras: Sequence[Artist] = ()) -> None:

@@ -58,7 +58,7 @@ def cluster_map(result: Clusters, ax: Axes) -> None:
         entries.append(_edges(base, result.graph.links, "Link", color=INK, linewidth=0.9, linestyle="--", zorder=3))
     number_regions(base, regions, base.projection.xy[result.representatives])
     legend.cluster_legend(ax, result, entries)
-    put_title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
+    put_title(ax, legend.map_title(result))
 
 
 def data_map(result: Clusters, ax: Axes) -> None:

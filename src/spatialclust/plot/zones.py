@@ -11,7 +11,6 @@ import numpy as np
 
 from spatialclust.arrays import Bools, Floats, Ints
 from spatialclust.contract.model import Plot
-from spatialclust.errors import counted
 from spatialclust.geometry.grid import Grid
 from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.read import point_nodes
@@ -101,7 +100,7 @@ def _zone_map(result: Clusters, ax: Axes) -> None:
         grid = Grid.across(*view(picture.base.projection, None), coarse.shape)
         number_regions(picture.base, zone_shapes(grid, coarse, result.k), picture.base.projection.points(stars))
     legend.cluster_legend(ax, result, entries)
-    put_title(ax, f"{counted(result.k, 'cluster')}, explaining {result.explained:.0%} of the variance")
+    put_title(ax, legend.map_title(result))
 
 
 def _data_map(result: Clusters, ax: Axes) -> None:

@@ -68,4 +68,5 @@ def neighbours_alike(problem: Problem) -> bool:
         return True
     products = moments.products(edges)
     products += moments.total / len(problem) / (len(problem) - 1)  # centring makes strangers' products negative
+    products /= np.abs(products).max() or 1.0  # or the squares of huge values would overflow
     return bool(products.sum() > 1.645 * np.sqrt(np.square(products).sum()))
