@@ -24,7 +24,7 @@ from spatialclust.errors import InputError, counted, whole_number
 from spatialclust.graph.model import Graph
 from spatialclust.nodes.cells.model import Cells
 from spatialclust.nodes.model import Nodes
-from spatialclust.quality.shape import compactness
+from spatialclust.quality.shape import compactness, mean_over_nodes
 from spatialclust.quality.significance import Significance, shuffle_test
 from spatialclust.quality.stability import outliers, resampled_agreement
 from spatialclust.quality.variables import Agreement, agreement, variable_table
@@ -115,7 +115,7 @@ class Clustering(Clusters, Result):
 
     @cached_property
     def compactness(self) -> float:
-        return float(np.average(self._measures["compactness"], weights=np.bincount(self._partition.labels)))
+        return mean_over_nodes(self._measures["compactness"], self._partition.labels)
 
     @cached_property
     def _measures(self) -> dict[str, Floats]:

@@ -31,6 +31,11 @@ def compactness(adjacency: Adjacency, labels: Ints) -> Floats:
     return out
 
 
+def mean_over_nodes(of_clusters: Floats, labels: Ints) -> float:
+    """A whole clustering's figure, from each cluster's."""
+    return float(np.average(of_clusters, weights=np.bincount(labels)))
+
+
 @kernel
 def _measure(
     arcs: Arcs, labels: Ints, members: Ints, queue: Ints, hops: Ints, seen: Ints, from_rim: Floats, out: Floats

@@ -21,7 +21,7 @@ from spatialclust.geometry.lengths import edge_lengths
 from spatialclust.methods.names import as_method
 from spatialclust.nodes.read import Names
 from spatialclust.quality.fit import common_pieces, pseudo_f, silhouette_widths
-from spatialclust.quality.shape import compactness
+from spatialclust.quality.shape import compactness, mean_over_nodes
 from spatialclust.result import Result
 from spatialclust.search.bounds import Bounds
 from spatialclust.search.merging import ward_tree
@@ -211,7 +211,7 @@ def _explained(problem: Problem, labelings: list[Ints]) -> list[float]:
 
 
 def _compactness(problem: Problem, labels: Ints) -> float:
-    return float(np.average(compactness(problem.adjacency, labels), weights=np.bincount(labels)))
+    return mean_over_nodes(compactness(problem.adjacency, labels), labels)
 
 
 def _silhouettes(distances: Floats, labelings: list[Ints], sample: Ints) -> list[float]:

@@ -34,7 +34,8 @@ def read_gauges(source: Target, regions: pd.DataFrame, points: Nodes) -> tuple[N
         return None
     settings = json.loads(stored.run["settings"])
     names = [name for name in regions.columns.drop([*OWN_COLUMNS, "geometry"], errors="ignore") if _has(points, name)]
-    names = [name for name in names if name in read_info(gdal_path(path), layer=layer)["fields"]]
+    fields = read_info(gdal_path(path), layer=layer)["fields"]
+    names = [name for name in names if name in fields]
     if not names or settings["metric"] == "correlation":
         return None
     options: dict[str, Any] = {
