@@ -17,8 +17,8 @@ _MOST_EFFORT = 1_000
 class Refined(Method):
     """Search for the clusters with the least sum of squares plus a price on their shape. O(n).
 
-    The price falls on the edges between clusters and on how far each cluster spreads over the graph. It is set from
-    what the clusters leave unexplained, so regions that are truly long or bent keep their shape.
+    The price falls on the edges between clusters, on how far each cluster spreads over the graph, and on necks. It is
+    set from what the clusters leave unexplained, so regions that are truly long or bent keep their shape.
 
     Parameters
     ----------

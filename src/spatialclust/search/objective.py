@@ -4,7 +4,8 @@
 
 A round cluster's border grows as the root of its size, so `roundness` can spare that much of it, and then nothing is
 saved by shrinking a cluster to a speck. The layout holds the nodes' positions in the graph's own shape, so `spread`
-prices far-flung clusters whatever their borders.
+prices far-flung clusters whatever their borders. No single move can see a neck, so that price is added only where whole
+clusterings are compared, in `refining`.
 """
 
 from __future__ import annotations
@@ -48,7 +49,7 @@ class Objective(NamedTuple):
 def price(ground: Ground, clusters: ClusterTotals, objective: Objective, patch: int, cluster: int) -> float:
     """What a patch adds to the objective by being in a cluster, with all other patches where they are.
 
-    This is the only statement of the objective: its total is the sum of these prices as the patches are placed.
+    This is the only statement of the sum above: its total is the sum of these prices as the patches are placed.
     """
     sign = -1.0 if clusters.labels[patch] == cluster else 1.0
     border = 0.0
